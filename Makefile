@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV := .venv/bin
+
+.PHONY: run test lint format bench tools
+
+run: .venv/run.stamp
+	$(VENV)/standup serve $(ARGS)
+
+test: lint
+	$(VENV)/pytest -n 3 $(ARGS)
+
+lint: .venv/dev.stamp
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+
+format: .venv/dev.stamp
+	$(VENV)/ruff format .
+	$(VENV)/ruff check --fix .
+
+bench: .venv/dev.stamp
+	$(VENV)/python -m tests.bench $(ARGS)
+
+# The real agents, for the end-to-end tests. Without them, those tests skip.
+tools: .tools/package.json
+
+.tools/package.json: tests/tools/package.json
+	mkdir -p .tools && cp $< .tools/
+	cd .tools && npm install --no-package-lock --no-audit --no-fund || { rm package.json; exit 1; }
+
+$(VENV)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The server needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(VENV)/pip install --quiet --constraint constraints.txt --upgrade pip
+
+.venv/run.stamp: pyproject.toml constraints.txt | $(VENV)/pip
+	$(VENV)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/dev.stamp: pyproject.toml constraints.txt | $(VENV)/pip
+	$(VENV)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/run.stamp
