@@ -1,0 +1,1 @@
+"""Who is working on what. Every module but `roster` is free of I/O."""

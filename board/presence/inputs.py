@@ -1,0 +1,141 @@
+"""What clients and relays may send."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from board.fields import Count, Id, Name, Seconds, Text, Value
+from board.presence.model import Handoff, PullRequest, Tokens, Worktree
+
+MAX_FILES = 500
+MAX_WORKTREES = 100
+MAX_SUBAGENTS = 100
+MAX_BATCH = 200
+
+Reported = Literal["working", "waiting", "needs_you", "your_turn"]
+Worktrees = Annotated[tuple[Worktree, ...], AfterValidator(lambda trees: trees[:MAX_WORKTREES])]
+
+
+class Whereabouts(Value):
+    """Enough to make a row for a session that the board has not met."""
+
+    machine: Name | None = None
+    repo: Name | None = None
+    repo_id: Name | None = None
+    path: Text | None = None
+    active_branch: Text | None = None
+    active_pr: PullRequest | None = None
+    parent_session_id: Id | None = None
+
+
+class Post(Whereabouts):
+    """A merge upsert: an absent key keeps its value, and null clears it."""
+
+    session_id: Id
+    type: Name | None = None
+    agent: Literal["claude", "cursor", "codex", "gemini"] | None = None
+    state: Reported | None = None
+    waiting_for: Text | None = None
+    goal: Text | None = None
+    current_step: Text | None = None
+    last_prompt: Text | None = None
+    title: Text | None = None
+    activity: Text | None = None
+    worktrees: Worktrees | None = None
+    files: tuple[Text, ...] | None = None
+    handoff: Handoff | None = None
+    tokens: Tokens | None = None
+
+
+class Label(Value):
+    agent_id: Id
+    label: Text | None = None
+
+
+class ClaimRequest(Whereabouts):
+    item: Name
+
+
+class Release(Value):
+    item: Name | None = None
+
+
+class Park(Whereabouts):
+    handoff: Handoff = Field(default_factory=Handoff)
+
+
+class Take(Whereabouts):
+    """`session_id` inherits. `owner` says whose parked row, should two teammates share an id."""
+
+    session_id: Id | None = None
+    owner: Name | None = None
+
+
+class RunningSubagent(Value):
+    agent_id: Id
+    label: Text
+    age: Seconds = 0
+
+
+class Touch(Value):
+    """An agent read or changed a file, whose content now has this digest."""
+
+    path: Text
+    digest: Text = ""
+    agent_id: Id | None = None
+    edited: bool = False
+
+
+class Question(Value):
+    """Asks for notices. The relay remembers which it was told, so asking twice is harmless."""
+
+    greet: bool = False
+    touches: Annotated[tuple[Touch, ...], Field(max_length=MAX_FILES)] = ()
+    told: frozenset[str] = frozenset()
+
+
+class Report(Value):
+    """The whole latest state of a session. Times are ages, so that no clocks need agree."""
+
+    session_id: Id
+    ended: bool = False
+    crashed: bool = False
+    vouched: bool = False
+    discovered: bool = False
+    agent: Name | None = None
+    repo: Name | None = None
+    repo_id: Name | None = None
+    path: Text | None = None
+    active_branch: Text | None = None
+    active_pr: PullRequest | None = None
+    worktrees: Worktrees = ()
+    state: Reported = "working"
+    state_age: Seconds = 0
+    quiet_for: Seconds = 0
+    waiting_for: Text | None = None
+    activity: Text | None = None
+    last_prompt: Text | None = None
+    title: Text | None = None
+    tokens: Tokens | None = None
+    subagents: Annotated[tuple[RunningSubagent, ...], Field(max_length=MAX_SUBAGENTS)] = ()
+    files: Annotated[dict[Text, Text], Field(max_length=MAX_FILES)] | None = None
+    files_omitted: Count = 0
+    edited: Annotated[frozenset[Text], Field(max_length=MAX_FILES)] = frozenset()
+    # A mark of the latest prompt, and whether the model has answered it yet.
+    turn: Id | None = None
+    worked: bool = False
+    park: Handoff | None = None
+    question: Question | None = None
+
+    @model_validator(mode="after")
+    def _placed(self) -> Self:
+        if self.repo is None and not self.ended:
+            raise ValueError("repo is required until the session has ended")
+        return self
+
+
+class Batch(Value):
+    relay: Id
+    seq: Count
+    machine: Name
+    sessions: Annotated[tuple[Report, ...], Field(max_length=MAX_BATCH)]

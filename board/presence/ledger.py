@@ -1,0 +1,88 @@
+"""The sessions of one owner, or of the team, with a journal that can undo changes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from board.errors import NotFound, TooMany
+from board.presence.model import Key, Session, are_coworkers
+from board.presence.overlaps import Overlaps
+
+MAX_ROWS = 5000
+
+
+class Ledger:
+    def __init__(self, sessions: Iterable[Session] = ()) -> None:
+        self._listed: dict[Key, Session] = {}
+        # Parked rows that were taken. They answer a repeated take, and tell the old session.
+        self._taken: dict[Key, Session] = {}
+        self._children: dict[Key, set[Key]] = {}
+        self._counts: Counter[str] = Counter()
+        # Sessions that are as they were, but whose rows now read differently.
+        self.stirred: set[Key] = set()
+        self.overlaps = Overlaps(self.stirred.add)
+        self.journal: list[tuple[Key, Session | None]] = []
+        for session in sessions:
+            self._set(session.key, session)
+
+    def __iter__(self) -> Iterator[Session]:
+        return iter(self._listed.values())
+
+    def get(self, key: Key) -> Session | None:
+        return self._listed.get(key)
+
+    def require(self, key: Key) -> Session:
+        if session := self.get(key):
+            return session
+        raise NotFound("session_id: no such session on the board")
+
+    def taken(self, key: Key) -> Session | None:
+        return self._taken.get(key)
+
+    def stored(self, key: Key) -> Session | None:
+        return self._listed.get(key) or self._taken.get(key)
+
+    def everything(self) -> list[Session]:
+        return [*self._listed.values(), *self._taken.values()]
+
+    def children(self, key: Key) -> list[Key]:
+        return list(self._children.get(key, ()))
+
+    def coworkers(self, session: Session) -> Iterator[Session]:
+        return (other for other in self if are_coworkers(session, other))
+
+    def put(self, session: Session) -> Session:
+        key = session.key
+        if not session.takeover and key not in self._listed and self._counts[key.owner] >= MAX_ROWS:
+            raise TooMany(f"session_id: you have {MAX_ROWS} rows, which is the limit; remove some")
+        self.journal.append((key, self.stored(key)))
+        self._set(key, session)
+        return session
+
+    def remove(self, key: Key) -> None:
+        if before := self.stored(key):
+            self.journal.append((key, before))
+            self._set(key, None)
+
+    def undo(self, keep: int = 0) -> None:
+        """Goes back to when the journal had `keep` entries."""
+        while len(self.journal) > keep:
+            self._set(*self.journal.pop())
+
+    def _set(self, key: Key, session: Session | None) -> None:
+        self._taken.pop(key, None)
+        if session and session.takeover:
+            self._taken[key], session = session, None
+        if before := self._listed.get(key):
+            self._counts[key.owner] -= 1
+            if parent := before.parent:
+                self._children[parent].remove(key)
+                if not self._children[parent]:
+                    del self._children[parent]
+        if session:
+            self._listed[key] = session
+            self._counts[key.owner] += 1
+            if parent := session.parent:
+                self._children.setdefault(parent, set()).add(key)
+        elif before:
+            del self._listed[key]
+        self.overlaps.update(key, session)

@@ -1,0 +1,170 @@
+"""A session, as the board remembers it."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from board.fields import Count, Id, Name, Seconds, Text, Value, WebUrl
+
+AGENT, DONE, PARKED = "agent", "done", "parked"
+
+
+class State(StrEnum):
+    """In the order in which they deserve attention."""
+
+    NEEDS_YOU = "needs_you"
+    YOUR_TURN = "your_turn"
+    WORKING = "working"
+    WAITING = "waiting"
+    IDLE = "idle"
+    OFFLINE = "offline"
+    PARKED = "parked"
+    DONE = "done"
+
+
+class Key(NamedTuple):
+    owner: str
+    session_id: str
+
+    @property
+    def parked(self) -> "Key":
+        return Key(self.owner, f"parked:{self.session_id}")
+
+
+class PullRequest(Value):
+    number: Count
+    title: Text | None = None
+    state: Text | None = None
+    url: WebUrl | None = None
+
+
+class Worktree(Value):
+    path: Text
+    branch: Text | None = None
+    pr: PullRequest | None = None
+
+
+class Subagent(Value):
+    agent_id: Id
+    label: Text
+    started_at: Seconds
+
+
+class Tokens(Value):
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
+
+
+class Handoff(Value):
+    """Where parked work is. `ref` and `commit` name a snapshot that was pushed to the remote."""
+
+    session_id: Id | None = None
+    reason: Text | None = None
+    path: Text | None = None
+    dirty: Count | None = None
+    unpushed: Count | None = None
+    upstream: bool | Text | None = None
+    resets_at: Seconds | None = None
+    ref: Text | None = None
+    commit: Text | None = None
+
+
+class Claim(Value):
+    """It names its repo, because the session that holds it may move to another."""
+
+    item: Name
+    repo: str
+    repo_id: str | None
+    from_step: bool = False
+
+
+class Loss(Value):
+    """A claim that lapsed while its holder was away."""
+
+    item: str
+    to: Key
+    at: float
+
+
+class Takeover(Value):
+    by: Key | None
+    at: float
+
+
+class Session(NamedTuple):
+    owner: str
+    session_id: str
+    machine: str
+    repo: str
+    started_at: float
+    registered_at: float
+    active_at: float
+    state_since: float
+    repo_id: str | None = None
+    type: str = AGENT
+    agent: str | None = None
+    state: State = State.WORKING
+    waiting_for: str | None = None
+    goal: str | None = None
+    current_step: str | None = None
+    narrative_updated_at: float | None = None
+    last_prompt: str | None = None
+    title: str | None = None
+    activity: str | None = None
+    path: str | None = None
+    active_branch: str | None = None
+    active_pr: PullRequest | None = None
+    worktrees: tuple[Worktree, ...] = ()
+    parent_session_id: str | None = None
+    subagents: tuple[Subagent, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    # Each changed path, with a digest of its content where the relay knows one.
+    files: Mapping[str, str] = {}
+    files_omitted: int = 0
+    handoff: Handoff | None = None
+    tokens: Tokens | None = None
+
+    # The rest is the board's own bookkeeping, which no viewer sees.
+    edited: frozenset[str] = frozenset()
+    vouched_at: float | None = None
+    discovered: bool = False
+    turn: str | None = None
+    losses: tuple[Loss, ...] = ()
+    takeover: Takeover | None = None
+
+    @property
+    def key(self) -> Key:
+        return Key(self.owner, self.session_id)
+
+    @property
+    def parent(self) -> Key | None:
+        return Key(self.owner, self.parent_session_id) if self.parent_session_id else None
+
+
+class InRepo(Protocol):
+    @property
+    def repo(self) -> str: ...
+    @property
+    def repo_id(self) -> str | None: ...
+
+
+def new_session(key: Key, machine: str, repo: str, now: float) -> Session:
+    return Session(*key, machine, repo, now, now, now, now)
+
+
+def same_repo(a: InRepo, b: InRepo) -> bool:
+    return a.repo_id == b.repo_id if a.repo_id and b.repo_id else a.repo == b.repo
+
+
+def same_worktree(a: Session, b: Session) -> bool:
+    return a.path is not None and a.path == b.path and a.machine == b.machine
+
+
+def are_coworkers(a: Session, b: Session) -> bool:
+    if a.type != AGENT or b.type != AGENT or not same_repo(a, b):
+        return False
+    return a.owner != b.owner or not (
+        a.session_id in (b.session_id, b.parent_session_id) or b.session_id == a.parent_session_id
+    )

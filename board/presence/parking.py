@@ -1,0 +1,86 @@
+"""Work that waits for another session, and its handing over."""
+
+from board.errors import Invalid, NotFound
+from board.presence import claims, posts
+from board.presence.inputs import Park, Take
+from board.presence.ledger import Ledger
+from board.presence.model import AGENT, DONE, PARKED, Handoff, Key, Session, Takeover, new_session
+
+
+def park_by_hand(ledger: Ledger, key: Key, body: Park, now: float) -> Key:
+    session = posts.locate(ledger, key, body, now)
+    if session.type == PARKED:
+        raise Invalid("session_id: this row is parked already")
+    ledger.put(park(ledger, session, body.handoff, now))
+    return key.parked
+
+
+def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Session:
+    """Leaves a parked row, and returns the session without the claims that moved there."""
+    source = posts.unpark(ledger, session)
+    ledger.put(
+        new_session(session.key.parked, session.machine, session.repo, now)._replace(
+            type=PARKED,
+            repo_id=source.repo_id,
+            agent=source.agent,
+            goal=source.goal,
+            current_step=source.current_step,
+            narrative_updated_at=source.narrative_updated_at,
+            last_prompt=source.last_prompt,
+            title=source.title,
+            path=source.path,
+            active_branch=source.active_branch,
+            active_pr=source.active_pr,
+            claims=source.claims,
+            turn=source.turn,
+            handoff=handoff.model_copy(update={"session_id": session.session_id}),
+        )
+    )
+    return session._replace(claims=())
+
+
+def take(ledger: Ledger, owner: str, parked_id: str, body: Take, now: float) -> Session:
+    """Returns the parked row to one caller, and to that same heir again."""
+    heir = Key(owner, body.session_id) if body.session_id else None
+    parked = _find(ledger, owner, parked_id, body.owner)
+    if parked is None or (parked.takeover and (heir is None or parked.takeover.by != heir)):
+        raise NotFound("session_id: no such parked row; someone may have just taken it")
+    if parked.takeover:
+        return parked
+    if heir == parked.key:
+        raise Invalid("session_id: a parked row cannot inherit from itself")
+
+    ledger.put(parked._replace(takeover=Takeover(by=heir, at=now)))
+    if former := ledger.get(Key(parked.owner, parked_id.removeprefix("parked:"))):
+        ledger.put(claims.without(former, list(parked.claims)))
+    if heir:
+        _inherit(ledger, heir, parked, body, now)
+    return parked
+
+
+def _find(ledger: Ledger, owner: str, parked_id: str, whose: str | None) -> Session | None:
+    found = [
+        session
+        for session in ledger.everything()
+        if session.session_id == parked_id
+        and session.type == PARKED
+        and whose in (None, session.owner)
+    ]
+    return min(found, key=lambda row: (bool(row.takeover), row.owner != owner), default=None)
+
+
+def _inherit(ledger: Ledger, heir: Key, parked: Session, body: Take, now: float) -> None:
+    if ledger.get(heir) is None:
+        ledger.put(
+            new_session(heir, parked.machine, parked.repo, now)._replace(repo_id=parked.repo_id)
+        )
+    session = posts.locate(ledger, heir, body, now)
+    ledger.put(
+        session._replace(
+            type=AGENT if session.type == DONE else session.type,
+            goal=parked.goal or session.goal,
+            current_step=parked.current_step,
+            narrative_updated_at=now,
+            claims=tuple(dict.fromkeys(session.claims + parked.claims)),
+        )
+    )

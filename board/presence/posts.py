@@ -1,0 +1,138 @@
+"""What a session says of itself, and its leaving."""
+
+from typing import Any
+
+from board.errors import Invalid, TooMany
+from board.fields import MAX_ID
+from board.presence.inputs import MAX_FILES, MAX_SUBAGENTS, Label, Post, Whereabouts
+from board.presence.ledger import Ledger
+from board.presence.model import (
+    AGENT,
+    DONE,
+    PARKED,
+    Claim,
+    Key,
+    Session,
+    State,
+    Subagent,
+    new_session,
+)
+
+CLAIMED = "CLAIMED:"
+
+_NEVER_CLEARED = frozenset({"machine", "repo", "type", "parent_session_id", "state"})
+_NARRATIVE = frozenset({"goal", "current_step"})
+
+
+def locate(ledger: Ledger, key: Key, where: Whereabouts, now: float) -> Session:
+    """The session, new if need be, where the request says it is. Not yet in the ledger."""
+    return _merged(ledger, key, _given(where, Whereabouts), now)
+
+
+def post(ledger: Ledger, owner: str, body: Post, now: float) -> Key:
+    key = Key(owner, body.session_id)
+    changes = _given(body, Post)
+    before = ledger.get(key)
+    speaks = bool(body.goal or body.current_step or body.last_prompt)
+    if speaks and before and before.type == DONE:
+        changes.setdefault("type", AGENT)
+    if not _NARRATIVE.isdisjoint(changes):
+        changes["narrative_updated_at"] = now
+    if "worktrees" in changes:
+        changes["worktrees"] = body.worktrees or ()
+    if "files" in changes:
+        paths = list(dict.fromkeys(body.files or ()))
+        changes["files"] = dict.fromkeys(paths[:MAX_FILES], "")
+        changes["edited"] = frozenset(paths[:MAX_FILES])
+        changes["files_omitted"] = len(paths[MAX_FILES:])
+    if body.state:
+        changes["state"] = State(body.state)
+
+    session = _merged(ledger, key, changes, now)
+    if before and (before.type, before.state) != (session.type, session.state):
+        session = session._replace(state_since=now)
+    if session.current_step != (before and before.current_step):
+        session = _with_step_claim(session)
+    if session.type == DONE:
+        session = session._replace(claims=())
+    elif speaks:
+        session = unpark(ledger, session)
+    return ledger.put(session).key
+
+
+def unpark(ledger: Ledger, session: Session) -> Session:
+    """The session works again: its parked row goes, and it has its claims back."""
+    parked = ledger.get(session.key.parked)
+    if parked is None or parked.type != PARKED:
+        return session
+    ledger.remove(parked.key)
+    return session._replace(
+        claims=tuple(dict.fromkeys(parked.claims + session.claims)),
+        goal=session.goal or parked.goal,
+        current_step=session.current_step or parked.current_step,
+    )
+
+
+def remove(ledger: Ledger, key: Key) -> None:
+    """Takes subagents' rows along. Parked rows outlast whatever they hang from."""
+    doomed = [key]
+    while doomed:
+        key = doomed.pop()
+        if ledger.get(key):
+            ledger.remove(key)
+        doomed += [child for child in ledger.children(key) if ledger.require(child).type != PARKED]
+
+
+def add_label(ledger: Ledger, key: Key, body: Label, now: float) -> Key:
+    session = ledger.require(key)
+    running = {subagent.agent_id: subagent for subagent in session.subagents}
+    started_at = running[body.agent_id].started_at if body.agent_id in running else now
+    running[body.agent_id] = Subagent(
+        agent_id=body.agent_id, label=body.label or "subagent", started_at=started_at
+    )
+    if len(running) > MAX_SUBAGENTS:
+        raise TooMany(f"agent_id: a session shows at most {MAX_SUBAGENTS} subagents")
+    subagents = tuple(running.values())
+    return ledger.put(session._replace(subagents=subagents, registered_at=now, active_at=now)).key
+
+
+def remove_label(ledger: Ledger, key: Key, agent_id: str) -> None:
+    if session := ledger.get(key):
+        rest = tuple(subagent for subagent in session.subagents if subagent.agent_id != agent_id)
+        ledger.put(session._replace(subagents=rest))
+
+
+def _given(body: Whereabouts, kind: type[Whereabouts]) -> dict[str, Any]:
+    values = {
+        name: getattr(body, name) for name in body.model_fields_set & kind.model_fields.keys()
+    }
+    return {
+        name: value
+        for name, value in values.items()
+        if value is not None or name not in _NEVER_CLEARED
+    }
+
+
+def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Session:
+    if changes.get("parent_session_id") == key.session_id:
+        raise Invalid("parent_session_id: a session cannot be its own parent")
+    session = ledger.get(key)
+    if session is None:
+        if len(key.session_id) > MAX_ID or not key.session_id.isprintable():
+            raise Invalid(f"session_id: must be 1 to {MAX_ID} printable characters")
+        for name in ("machine", "repo"):
+            if name not in changes:
+                raise Invalid(f"{name}: required for a session that is not on the board yet")
+        session = new_session(key, changes["machine"], changes["repo"], now)
+    elif changes.get("repo", session.repo) != session.repo:
+        # The old identity would keep the row in the repo that it has left.
+        changes.setdefault("repo_id", None)
+    return session._replace(**changes, registered_at=now, active_at=now)
+
+
+def _with_step_claim(session: Session) -> Session:
+    claims = [claim for claim in session.claims if not claim.from_step]
+    step = session.current_step or ""
+    if step.startswith(CLAIMED) and (item := step.removeprefix(CLAIMED).strip()):
+        claims.append(Claim(item=item, repo=session.repo, repo_id=session.repo_id, from_step=True))
+    return session._replace(claims=tuple(claims))

@@ -1,0 +1,120 @@
+"""What relays report. A report never overwrites the narrative, claims or `done`."""
+
+from dataclasses import dataclass, field
+
+from board.errors import TooMany
+from board.presence import parking, posts
+from board.presence.inputs import Batch, Report
+from board.presence.ledger import Ledger
+from board.presence.model import AGENT, DONE, Key, Session, State, Subagent, new_session
+from board.presence.notices import Notice, answer
+from board.presence.states import OFFLINE_AFTER
+
+# An age is a little short by the time that it arrives. Within this, it is the same moment.
+_TRANSIT = 2.0
+
+
+@dataclass
+class Receipt:
+    notices: list[Notice] = field(default_factory=list)
+    # Of the sessions that asked: those with no co-worker, which need not wait for warnings.
+    alone: list[str] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)
+
+
+def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
+    receipt = Receipt()
+    for report in batch.sessions:
+        checkpoint = len(ledger.journal)
+        try:
+            _apply(ledger, Key(owner, report.session_id), batch.machine, report, now)
+        except TooMany as refusal:
+            ledger.undo(checkpoint)
+            receipt.refused[report.session_id] = str(refusal)
+    for report in batch.sessions:
+        if report.question and (session := ledger.get(Key(owner, report.session_id))):
+            receipt.notices += answer(ledger, session, report.question)
+            if not any(ledger.coworkers(session)):
+                receipt.alone.append(report.session_id)
+    return receipt
+
+
+def _apply(ledger: Ledger, key: Key, machine: str, report: Report, now: float) -> None:
+    before = ledger.get(key)
+    if before and report.discovered and _has_hooks(before, now):
+        return
+    if report.repo:
+        session = _updated(before or new_session(key, machine, report.repo, now), report, now)
+        if before is None or before.machine != machine:
+            session = session._replace(machine=machine)
+        if report.worked and (parked := ledger.get(key.parked)) and parked.turn != report.turn:
+            session = posts.unpark(ledger, session)
+        if report.park and _worth_parking(ledger, session, report):
+            session = parking.park(ledger, session, report.park, now)
+        if not report.ended:
+            ledger.put(session)
+    if report.ended:
+        posts.remove(ledger, key)
+
+
+def _has_hooks(session: Session, now: float) -> bool:
+    """A relay that hears the session's hooks knows more than one that only found it."""
+    vouched = session.vouched_at is not None and now - session.vouched_at <= OFFLINE_AFTER
+    return vouched and not session.discovered
+
+
+def _updated(session: Session, report: Report, now: float) -> Session:
+    state, since = State(report.state), now - report.state_age
+    revived = session.type == DONE and report.turn not in (None, session.turn)
+    same_episode = state is session.state and abs(since - session.state_since) < _TRANSIT
+    if same_episode or (session.type == DONE and not revived):
+        since = session.state_since
+    active_at = now - report.quiet_for
+    started = {subagent.agent_id: subagent.started_at for subagent in session.subagents}
+    # A relay that has just started has not looked at git yet.
+    files = session if report.files is None else report
+    return session._replace(
+        type=AGENT if revived else session.type,
+        repo=report.repo or session.repo,
+        repo_id=report.repo_id,
+        agent=report.agent,
+        state=state,
+        state_since=since,
+        waiting_for=report.waiting_for,
+        activity=report.activity,
+        last_prompt=report.last_prompt or session.last_prompt,
+        title=report.title or session.title,
+        tokens=report.tokens or session.tokens,
+        path=report.path,
+        active_branch=report.active_branch,
+        active_pr=report.active_pr,
+        worktrees=report.worktrees,
+        subagents=tuple(
+            Subagent(
+                agent_id=running.agent_id,
+                label=running.label,
+                started_at=started.get(running.agent_id, max(now - running.age, 0)),
+            )
+            for running in report.subagents
+        ),
+        files=files.files or {},
+        files_omitted=files.files_omitted,
+        edited=files.edited,
+        turn=report.turn or session.turn,
+        discovered=report.discovered,
+        vouched_at=now if report.vouched else None,
+        registered_at=now,
+        active_at=session.active_at if abs(active_at - session.active_at) < _TRANSIT else active_at,
+    )
+
+
+def _worth_parking(ledger: Ledger, session: Session, report: Report) -> bool:
+    if session.type != AGENT or report.park is None:
+        return False
+    taken = ledger.taken(session.key.parked)
+    if taken and (taken.turn == session.turn or not report.worked):
+        return False  # It has done nothing since another session took its work.
+    if not report.crashed:
+        return True
+    unsaved = report.park.dirty or report.park.unpushed
+    return bool(session.goal and unsaved) and ledger.get(session.key.parked) is None

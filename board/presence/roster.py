@@ -1,0 +1,209 @@
+"""The roster: rules applied in memory, committed in groups, and only then shown."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import from_json, to_json
+
+from board.errors import Unavailable
+from board.presence import reports
+from board.presence.inputs import Batch
+from board.presence.ledger import Ledger
+from board.presence.model import Key, Session
+from board.presence.rows import Row, encode
+from board.presence.states import Lifetimes, has_expired, standing_of
+from board.storage.sessions import SessionStore
+
+T = TypeVar("T")
+Rule = Callable[[Ledger, float], T]
+Listener = Callable[[Row | None, Row | None], None]
+
+TEAM = ""
+SWEEP_EVERY = 1.0
+MAX_RELAYS = 10_000
+
+log = logging.getLogger(__name__)
+
+
+class _Job(NamedTuple):
+    scope: str
+    rule: Rule[Any]
+    done: asyncio.Future[Any]
+
+
+class Roster:
+    """Rules work on ledgers, which run ahead of the database. Readers get rows, which never do."""
+
+    def __init__(
+        self, store: SessionStore, clock: Callable[[], float], lifetimes: Lifetimes, team: bool
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._lifetimes = lifetimes
+        self._team = team
+        self._ledgers: defaultdict[str, Ledger] = defaultdict(Ledger)
+        self._rows: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
+        self._sorted: dict[str, list[Row]] = {}
+        self._listeners: list[Listener] = []
+        self._jobs: list[_Job] = []
+        self._busy = asyncio.Event()
+        self._latest_batch: dict[tuple[str, str], int] = {}
+
+    async def load(self) -> None:
+        adapter = TypeAdapter(Session)
+        scopes = defaultdict(list)
+        for data in await self._store.load():
+            session = adapter.validate_python(from_json(data))
+            scopes[self.scope(session.owner)].append(session)
+        for scope, sessions in scopes.items():
+            self._ledgers[scope] = Ledger(sessions)
+            self._publish(scope, [session.key for session in sessions], self._clock())
+
+    def scope(self, owner: str) -> str:
+        """Names the set of owners who see each other."""
+        return TEAM if self._team else owner
+
+    def listen(self, listener: Listener) -> None:
+        """It is called with a row before and after each committed change."""
+        self._listeners.append(listener)
+
+    def row(self, key: Key) -> Row | None:
+        return self._rows[self.scope(key.owner)].get(key)
+
+    def rows(self, owner: str, repo: str | None = None) -> list[Row]:
+        """What this owner may see, by repo and then machine. Later changes leave the list alone."""
+        scope = self.scope(owner)
+        if scope not in self._sorted:
+            self._sorted[scope] = sorted(self._rows[scope].values(), key=_listing_order)
+        rows = self._sorted[scope]
+        return rows if repo is None else [row for row in rows if row.is_in(repo)]
+
+    def render(self, session: Session) -> Row:
+        """A session that is no longer listed, as a row."""
+        return encode(session, standing_of(session, self._clock()), [], self._team)
+
+    async def change(self, owner: str, rule: Rule[T]) -> T:
+        """Applies the rule atomically, and returns once its changes are committed and pushed."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.append(_Job(self.scope(owner), rule, done))
+        self._busy.set()
+        return await done
+
+    async def write(self, owner: str, rule: Rule[Key]) -> Row:
+        """As `change`, for a rule that names the row which it wrote."""
+        session = await self.change(owner, lambda ledger, now: ledger.require(rule(ledger, now)))
+        row = self.row(session.key)
+        # A later rule in the same commit may have changed the row again, or removed it.
+        return row if row and row.session is session else self.render(session)
+
+    async def receive(self, owner: str, batch: Batch) -> reports.Receipt:
+        """A batch that a later one has overtaken is dropped: it would bring old state back."""
+        relay = (owner, batch.relay)
+        if batch.seq < self._latest_batch.get(relay, 0):
+            return reports.Receipt()
+        self._latest_batch.pop(relay, None)
+        self._latest_batch[relay] = batch.seq
+        if len(self._latest_batch) > MAX_RELAYS:
+            del self._latest_batch[next(iter(self._latest_batch))]
+        return await self.change(
+            owner, lambda ledger, now: reports.receive(ledger, owner, batch, now)
+        )
+
+    async def sweep(self) -> None:
+        """Removes what has expired, and pushes the changes of state that only time causes."""
+        await asyncio.gather(*(self.change(scope, self._age(scope)) for scope in self._ledgers))
+
+    async def keep_sweeping(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_EVERY)
+            try:
+                await self.sweep()
+            except Unavailable:
+                continue  # The database has logged why, and the next sweep tries again.
+
+    async def keep_writing(self) -> None:
+        while True:
+            await self._busy.wait()
+            self._busy.clear()
+            jobs, self._jobs = self._jobs, []
+            await self._commit([job for job in jobs if not job.done.cancelled()])
+
+    def _age(self, scope: str) -> Rule[None]:
+        def rule(ledger: Ledger, now: float) -> None:
+            rows = self._rows[scope]
+            for session in ledger.everything():
+                row = rows.get(session.key)
+                if has_expired(session, now, self._lifetimes):
+                    ledger.remove(session.key)
+                elif row and row.standing != standing_of(session, now):
+                    ledger.stirred.add(session.key)
+
+        return rule
+
+    async def _commit(self, jobs: list[_Job]) -> None:
+        now = self._clock()
+        outcomes = [self._attempt(job, now) for job in jobs]
+        ledgers = {job.scope: self._ledgers[job.scope] for job in jobs}
+        changed = {scope: dict(ledger.journal).keys() for scope, ledger in ledgers.items()}
+        try:
+            await self._store.save(
+                (*key, _stored(ledgers[scope].stored(key)))
+                for scope, keys in changed.items()
+                for key in keys
+            )
+        except Exception as error:
+            # Every outcome, refusals too, may rest on a change that is now undone.
+            outcomes = [error] * len(jobs)
+            for ledger in ledgers.values():
+                ledger.undo()
+        for scope, ledger in ledgers.items():
+            ledger.journal.clear()
+            self._publish(scope, changed[scope], now)
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            if not job.done.cancelled():
+                failed = isinstance(outcome, Exception)
+                (job.done.set_exception if failed else job.done.set_result)(outcome)
+
+    def _attempt(self, job: _Job, now: float) -> Any:
+        ledger = self._ledgers[job.scope]
+        checkpoint = len(ledger.journal)
+        try:
+            return job.rule(ledger, now)
+        except Exception as error:
+            ledger.undo(checkpoint)
+            return error
+
+    def _publish(self, scope: str, keys: Iterable[Key], now: float) -> None:
+        ledger, rows = self._ledgers[scope], self._rows[scope]
+        due = dict.fromkeys((*keys, *ledger.stirred))
+        ledger.stirred.clear()
+        for key in due:
+            before, after = rows.get(key), None
+            if session := ledger.get(key):
+                overlaps = ledger.overlaps.of(key)
+                after = rows[key] = encode(session, standing_of(session, now), overlaps, self._team)
+            elif before:
+                del rows[key]
+            if (before and before.for_owner) != (after and after.for_owner):
+                self._sorted.pop(scope, None)
+                self._tell(before, after)
+
+    def _tell(self, before: Row | None, after: Row | None) -> None:
+        for listener in self._listeners:
+            try:
+                listener(before, after)
+            except Exception:
+                log.exception("a listener failed")  # It must not stop the board's only writer.
+
+
+def _stored(session: Session | None) -> bytes | None:
+    return None if session is None else to_json(session._asdict())
+
+
+def _listing_order(row: Row) -> tuple[str, str, float, str]:
+    session = row.session
+    return session.repo, session.machine, session.started_at, session.session_id

@@ -1,0 +1,48 @@
+"""A session as viewers get it: encoded once per change, not once per reader."""
+
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from board.presence.model import Session, State
+from board.presence.overlaps import Overlap
+from board.presence.states import Standing
+
+_PUBLIC = Session._fields[: Session._fields.index("edited")]
+_OWNERS_ONLY = {"last_prompt": None, "title": None}
+_RANKS = {state: rank for rank, state in enumerate(State)}
+
+
+class Row(NamedTuple):
+    session: Session
+    standing: Standing
+    for_owner: bytes
+    for_others: bytes
+
+    def seen_by(self, owner: str) -> bytes:
+        return self.for_owner if owner == self.session.owner else self.for_others
+
+    def is_in(self, repo: str | None) -> bool:
+        """By identity or by name. A row with no identity matches an identity's last part."""
+        session = self.session
+        if repo is None or repo in (session.repo, session.repo_id):
+            return True
+        return session.repo_id is None and session.repo == repo.rpartition("/")[2]
+
+
+def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: bool) -> Row:
+    view: dict[str, object] = dict(zip(_PUBLIC, session, strict=False))
+    view.update(
+        state=standing.state.value,
+        state_since=standing.since,
+        rank=_RANKS[standing.state],
+        dormant=standing.dormant,
+        claims=list(dict.fromkeys(claim.item for claim in session.claims)),
+        files=list(session.files),
+        overlaps=overlaps,
+    )
+    if standing.state is not session.state:
+        view.update(waiting_for=None, activity=None)
+    whole = to_json(view)
+    private = team and (session.last_prompt or session.title)
+    return Row(session, standing, whole, to_json(view | _OWNERS_ONLY) if private else whole)

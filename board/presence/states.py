@@ -1,0 +1,46 @@
+"""What the passing of time does to a session."""
+
+from typing import NamedTuple
+
+from board.presence.model import AGENT, DONE, PARKED, Session, State
+
+OFFLINE_AFTER = 60
+IDLE_AFTER = 30 * 60
+DORMANT_AFTER = 4 * 3600
+
+
+class Standing(NamedTuple):
+    state: State
+    since: float
+    dormant: bool
+
+
+class Lifetimes(NamedTuple):
+    live: float
+    parked: float
+
+
+def standing_of(session: Session, now: float) -> Standing:
+    state, since = _state_of(session, now)
+    foldable = state not in (State.PARKED, State.NEEDS_YOU, State.WORKING, State.WAITING)
+    return Standing(state, since, foldable and now - session.active_at > DORMANT_AFTER)
+
+
+def _state_of(session: Session, now: float) -> tuple[State, float]:
+    if session.type != AGENT and session.type in (DONE, PARKED):
+        return State(session.type), session.state_since
+    if session.vouched_at is None:
+        if now - session.registered_at > IDLE_AFTER:
+            return State.IDLE, session.registered_at
+    elif now - session.vouched_at > OFFLINE_AFTER:
+        return State.OFFLINE, session.vouched_at
+    if session.state is State.YOUR_TURN and now - session.state_since > IDLE_AFTER:
+        return State.IDLE, session.state_since
+    return session.state, session.state_since
+
+
+def has_expired(session: Session, now: float, lifetimes: Lifetimes) -> bool:
+    if session.vouched_at is not None and now - session.vouched_at <= OFFLINE_AFTER:
+        return False
+    lifetime = lifetimes.parked if session.type == PARKED else lifetimes.live
+    return now - session.registered_at > lifetime

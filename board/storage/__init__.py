@@ -1,0 +1,1 @@
+"""SQLite. This package is called, and calls nothing above it."""
