@@ -1,0 +1,75 @@
+"""Wiring: the parts of a board, its routes and its optional layers."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from quart import Quart, Request
+from quart.typing import ResponseTypes
+
+from board.alerts import Alerts
+from board.auth.access import Access
+from board.auth.signing import load_signer
+from board.core import Board, in_background
+from board.presence.roster import Roster
+from board.presence.states import Lifetimes
+from board.settings import Settings
+from board.storage.credentials import CredentialStore
+from board.storage.database import open_database
+from board.storage.sessions import SessionStore
+from board.web import context, errors, page, sessions, signin, stream
+from board.web.hub import Hub
+
+# A layer adds its routes and listeners on entry, and lasts as long as the board.
+Layer = Callable[[Quart, Board], AbstractAsyncContextManager[None]]
+
+LAYERS: list[Layer] = []
+
+
+class App(Quart):
+    def __init__(self, board: Board) -> None:
+        super().__init__("board")
+        self.board = board
+        self.config.update(MAX_CONTENT_LENGTH=2**20, BODY_TIMEOUT=30, SEND_FILE_MAX_AGE_DEFAULT=0)
+        self.url_map.converters["id"] = sessions.IdConverter
+        self.url_map.merge_slashes = False
+        for routes in (errors.errors, page.page, signin.signin, sessions.sessions, stream.stream):
+            self.register_blueprint(routes)
+
+    async def handle_request(self, request: Request) -> ResponseTypes:
+        context.current.set((self.board, request))
+        return await super().handle_request(request)
+
+
+@asynccontextmanager
+async def open_app(
+    settings: Settings, clock: Callable[[], float] = time.time
+) -> AsyncIterator[App]:
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(open_database(settings.database))
+        access = Access(
+            load_signer(settings), CredentialStore(database), clock, settings.github_allowed_users
+        )
+        await access.load()
+        stack.push_async_callback(access.save_use)
+        lifetimes = Lifetimes(settings.standup_ttl_seconds, settings.standup_parked_ttl_seconds)
+        roster = Roster(SessionStore(database), clock, lifetimes, settings.standup_team)
+        await roster.load()
+
+        alerts, hub = Alerts(roster.scope), Hub(access.check, clock)
+        board = Board(settings, clock, database, access, roster, alerts, hub)
+        alerts.listen(partial(stream.push_alert, board))
+        roster.listen(partial(stream.push, board))
+        await stack.enter_async_context(
+            in_background(
+                roster.keep_writing(),
+                roster.keep_sweeping(),
+                access.keep_saving_use(),
+                board.hub.keep_pinging(),
+            )
+        )
+        app = App(board)
+        for layer in LAYERS:
+            await stack.enter_async_context(layer(app, board))
+        yield app

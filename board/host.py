@@ -1,0 +1,73 @@
+"""What a person on the server's own host can do, with nothing but the secret."""
+
+import socket
+import time
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from board.auth.signing import Kind, load_signer
+from board.errors import StartupError
+from board.settings import Settings
+
+_EVERYWHERE = ("0.0.0.0", "::")
+
+
+class Invite(NamedTuple):
+    link: str
+    command: str
+
+
+def token(settings: Settings, owner: str, label: str) -> str:
+    return load_signer(settings).issue(Kind.TOKEN, _owner(owner), time.time(), label=label)
+
+
+def owner_of(settings: Settings, client_token: str) -> str | None:
+    """Whose token this is, if this board signed it."""
+    credential = load_signer(settings).read(client_token)
+    return credential.owner if credential else None
+
+
+def invite(settings: Settings, owner: str, url: str) -> Invite:
+    signer, now, owner = load_signer(settings), time.time(), _owner(owner)
+    return Invite(
+        f"{url}/#{signer.issue(Kind.BROWSER_CODE, owner, now)}",
+        f"standup login --url {url} --code {signer.issue(Kind.MACHINE_CODE, owner, now)}",
+    )
+
+
+def local_url(settings: Settings) -> str:
+    return _url("127.0.0.1" if settings.host in _EVERYWHERE else settings.host, settings.port)
+
+
+def public_url(settings: Settings) -> str:
+    """The best guess at the address by which other machines reach the board."""
+    if settings.oauth_redirect_url:
+        parts = urlsplit(settings.oauth_redirect_url)
+        return f"{parts.scheme}://{parts.netloc}"
+    everywhere = settings.host in _EVERYWHERE
+    return _url(socket.gethostname() if everywhere else settings.host, settings.port)
+
+
+def remember_url(settings: Settings) -> None:
+    """For `standup invite`, which cannot see the flags that `standup serve` was given."""
+    with suppress(OSError):
+        (settings.folder / "url").write_text(public_url(settings), "utf-8")
+
+
+def last_url(settings: Settings) -> str:
+    try:
+        return (settings.folder / "url").read_text("utf-8").strip()
+    except OSError:
+        return public_url(settings)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _owner(name: str) -> str:
+    name = name.strip().lower()
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise StartupError("an owner is a name or an email of 1 to 200 printable characters")
+    return name

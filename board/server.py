@@ -1,0 +1,86 @@
+"""The server as a process: its socket, its signals and its quick, clean end."""
+
+import asyncio
+import errno
+import logging
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvloop
+from hypercorn.asyncio import serve
+from hypercorn.config import Config
+
+from board.app import open_app
+from board.errors import StartupError
+from board.settings import Settings
+
+BACKLOG = 2048
+GRACE = 0.5
+
+
+def run(settings: Settings, on_ready: Callable[[Settings], None]) -> None:
+    """Serves until SIGINT or SIGTERM. `on_ready` gets the settings with the port that was bound."""
+    logging.basicConfig(format="standup: %(message)s", level=logging.WARNING)
+    _allow_many_connections()
+    with _listen(settings.host, settings.port) as listener:
+        bound = settings.model_copy(update={"port": listener.getsockname()[1]})
+        uvloop.run(_serve(bound, listener, on_ready))
+
+
+async def _serve(
+    settings: Settings, listener: socket.socket, on_ready: Callable[[Settings], None]
+) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    config = Config()
+    config.backlog = BACKLOG
+    config.graceful_timeout = GRACE
+    config.keep_alive_timeout = 75  # Longer than a relay's heartbeat, and than a proxy's 60 s.
+    config.keep_alive_max_requests = 2**31
+    config.include_server_header = False
+    config.errorlog = logging.getLogger("hypercorn")
+
+    async with open_app(settings) as app:
+        on_ready(settings)
+        config.bind = [f"fd://{listener.detach()}"]
+        serving = asyncio.create_task(serve(app, config, shutdown_trigger=stop.wait))
+        serving.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        app.board.hub.close()
+        await asyncio.wait([serving], timeout=2 * GRACE)
+    await _abandon_connections()
+    if not serving.cancelled():
+        serving.result()
+
+
+async def _abandon_connections() -> None:
+    """A peer that never reads survives one cancellation: Hypercorn then waits to flush to it."""
+    while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=0.05)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server(
+            (host, port), family=family, backlog=BACKLOG, dualstack_ipv6=host == "::"
+        )
+    except (OSError, ValueError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            raise StartupError(f"port {port} is in use; choose another with --port") from None
+        raise StartupError(f"cannot listen on {host}:{port}: {error}") from None
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit, 1,024 or on macOS 256, is less than one owner's streams."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,0 +1,87 @@
+"""The server's settings, read from the environment. An empty value means unset."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from board.errors import StartupError, first_problem
+from board.fields import WebUrl
+
+IN_MEMORY = ":memory:"
+LOCAL_OWNER = "local"
+
+
+def _logins(value: object) -> object:
+    return value.replace(",", " ").lower().split() if isinstance(value, str) else value
+
+
+def _absolute(path: str) -> str:
+    return path if path == IN_MEMORY else os.path.abspath(os.path.expanduser(path))
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "standup"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
+
+    secret_key: SecretStr | None = None
+    standup_db_path: Annotated[str, AfterValidator(_absolute)] = Field(
+        default_factory=lambda: str(data_folder() / "standup.db")
+    )
+    host: str = "127.0.0.1"
+    port: int = Field(default=8080, ge=0, le=65535)
+    standup_ttl_seconds: float = Field(default=43200, gt=0)
+    standup_parked_ttl_seconds: float = Field(default=604800, gt=0)
+    github_client_id: str | None = None
+    github_client_secret: SecretStr | None = None
+    github_allowed_users: Annotated[frozenset[str], NoDecode, BeforeValidator(_logins)] = (
+        frozenset()
+    )
+    oauth_redirect_url: WebUrl | None = None
+    github_url: WebUrl = "https://github.com"
+    github_api_url: WebUrl = "https://api.github.com"
+    cookie_secure: bool | None = None
+    standup_team: bool = False
+    standup_notify_urls: SecretStr | None = None
+    standup_notify_owner: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.github_client_id is None) != (self.github_client_secret is None):
+            raise ValueError("set both GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, or neither")
+        if self.standup_team and self.github_client_id and not self.github_allowed_users:
+            raise ValueError(
+                "STANDUP_TEAM with GitHub needs GITHUB_ALLOWED_USERS, or anyone could join the team"
+            )
+        return self
+
+    @property
+    def database(self) -> Path | None:
+        return None if self.standup_db_path == IN_MEMORY else Path(self.standup_db_path)
+
+    @property
+    def folder(self) -> Path:
+        """Where the generated secret is kept."""
+        return self.database.parent if self.database else data_folder()
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        name, colon, reason = first_problem(error).partition(":")
+        raise StartupError(
+            f"bad setting: {name.upper() if colon else name}{colon}{reason}"
+        ) from None

@@ -1,0 +1,83 @@
+"""What every route needs: the board, the caller, the body and a JSON answer."""
+
+import json
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+from quart import Request, Response
+
+from board.auth.signing import Credential, Kind
+from board.core import Board
+from board.errors import Forbidden, Invalid, Unauthorized, first_problem
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# Quart's proxies cost a few microseconds for each attribute, which the hot routes would feel.
+current: ContextVar[tuple[Board, Request]] = ContextVar("current")
+
+
+def board() -> Board:
+    return current.get()[0]
+
+
+def cookie_name() -> str:
+    """Browsers share cookies between ports, and two boards on one host must not."""
+    return f"standup_{board().settings.port}"
+
+
+def caller() -> Credential:
+    here, request = current.get()
+    if header := request.headers.get("Authorization"):
+        scheme, _, token = header.partition(" ")
+        if scheme.lower() == "bearer":
+            return here.access.admit(Kind.TOKEN, token.strip())
+    cookie = request.cookies.get(cookie_name())
+    if not cookie:
+        raise Unauthorized("sign in, or send the header Authorization: Bearer <token>")
+    credential = here.access.admit(Kind.COOKIE, cookie)
+    # The cookie names the origin that it was given at, which holds behind any proxy.
+    if request.method not in ("GET", "HEAD") and request.headers.get("Origin") != credential.label:
+        raise Forbidden("Origin: a write by cookie must come from this board's own page")
+    return credential
+
+
+def person() -> Credential:
+    credential = caller()
+    if not credential.is_person:
+        raise Forbidden("only a person who is signed in on the page can do this, not a token")
+    return credential
+
+
+async def body(model: type[Model]) -> Model:
+    """An empty body is an empty object."""
+    raw = await current.get()[1].get_data(cache=False, as_text=False, parse_form_data=False)
+    try:
+        data = json.loads(raw or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"body: not JSON ({error})") from None
+    if not isinstance(data, dict):
+        raise Invalid("body: must be a JSON object")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise Invalid(first_problem(error)) from None
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    """Bytes are taken to be JSON already."""
+    data = value if isinstance(value, bytes) else to_json(value)
+    return Response(data, status, content_type="application/json")
+
+
+def no_content() -> Response:
+    return Response(b"", 204)
+
+
+def event_stream(frames: AsyncIterator[bytes]) -> Response:
+    headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
+    response = Response(frames, headers=headers, content_type="text/event-stream")
+    response.timeout = None
+    return response
