@@ -1,0 +1,66 @@
+"""What an agent can do, whoever made it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    START = auto()
+    PROMPT = auto()
+    WAKE = auto()  # The harness, and not a person, began a turn.
+    TOOL_START = auto()
+    TOOL_END = auto()
+    ASK = auto()
+    STOP = auto()
+    FAIL = auto()
+    LIMIT = auto()
+    SUBAGENT_START = auto()
+    SUBAGENT_STOP = auto()
+    END = auto()
+
+
+class Tool(NamedTuple):
+    """Paths are as the agent gave them. `command` never leaves the relay's memory."""
+
+    name: str = ""
+    call_id: str = ""
+    reads: tuple[str, ...] = ()
+    edits: tuple[str, ...] = ()
+    command: str = ""
+    delegates: str = ""
+    failed: bool = False
+
+
+class Event(NamedTuple):
+    kind: Kind
+    session_id: str
+    # The vendor's own name for the hook, which its answer must repeat.
+    hook: str = ""
+    cwd: str = ""
+    # The subagent that it comes from, or "" for the session itself.
+    agent_id: str = ""
+    agent_type: str = ""
+    # The prompt, the last reply, or what is being waited for.
+    text: str = ""
+    title: str = ""
+    transcript: str = ""
+    # A mark that is the same when a prompt's event is repeated.
+    turn: str = ""
+    tool: Tool = Tool()
+    # At a start: an old conversation goes on. `compacted` is that, in the middle of a turn.
+    resumed: bool = False
+    compacted: bool = False
+    # At a stop: the subagents still running, with their descriptions. None where not known.
+    background: Mapping[str, str] | None = None
+    # Nobody can answer a question or type a prompt.
+    headless: bool = False
+
+
+class Advice(NamedTuple):
+    """Words for the model. With `deny`, the reason why the tool call may not run."""
+
+    text: str
+    deny: bool = False

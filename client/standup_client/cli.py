@@ -1,0 +1,39 @@
+"""The `standup` command. Only the verb that was asked for is ever imported."""
+
+import sys
+
+# Each verb is the function of that name in its module of `commands`.
+VERBS = {
+    "serve": ("host", "run the board"),
+    "invite": ("host", "print single-use sign-in codes, on the server's host"),
+    "token": ("host", "print a client token, on the server's host"),
+    "login": ("login", "join a board"),
+    "logout": ("login", "leave the board, and revoke this machine's token"),
+    "init": ("setup", "wire agents' hooks and the skill"),
+    "uninstall": ("setup", "remove what init added"),
+    "doctor": ("doctor", "check the set-up, and say how to mend it"),
+    "list": ("listing", "show this repo's sessions"),
+    "watch": ("watch", "show the live board"),
+    "status": ("narrative", "post this session's goal and step"),
+    "done": ("narrative", "mark this session's work as finished"),
+    "claim": ("claims", "take an item, so that no other session does"),
+    "release": ("claims", "give up a claim"),
+    "park": ("handoff", "leave this session's work for another"),
+    "resume": ("handoff", "list parked work, or take it over"),
+    "register": ("narrative", "put a session on the board, from a script"),
+    "deregister": ("narrative", "take a session off the board"),
+    "follow": ("relay", "show running Claude Code sessions that have no hooks"),
+    "relay": ("relay", "inspect or stop this machine's relay"),
+    "hook": ("", "pass an agent's event to the relay (init wires this)"),
+}
+
+
+def main() -> int:
+    verb, *arguments = sys.argv[1:] or ["--help"]
+    if verb == "hook":
+        from standup_client import hook
+
+        hook.main(arguments)
+    from standup_client.commands.running import run
+
+    return run(verb, arguments)

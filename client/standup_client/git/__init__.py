@@ -1,0 +1,1 @@
+"""Facts from git, read without ever taking `index.lock`."""

@@ -1,0 +1,103 @@
+"""Moving unfinished work to another machine, through the remote."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection
+from typing import NamedTuple
+
+from standup_client.errors import Failure
+from standup_client.git.changes import status_of
+from standup_client.git.checkout import Checkout, remote_of
+from standup_client.git.excludes import exclude
+from standup_client.git.run import git, try_git
+
+NETWORK_TIMEOUT = 60
+_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "standup"), ("EMAIL", "standup@localhost"))
+}
+
+
+class Unsaved(NamedTuple):
+    dirty: int
+    unpushed: int
+
+
+class Snapshot(NamedTuple):
+    ref: str
+    commit: str
+    left_behind: list[str]
+
+
+def unsaved_work(root: str) -> Unsaved:
+    status = status_of(root)
+    unpushed = git(root, "rev-list", "--count", "HEAD", "--not", "--remotes") if status.head else 0
+    return Unsaved(len(status.modified) + len(status.untracked), int(unpushed))
+
+
+def push_snapshot(checkout: Checkout, session_id: str, written: Collection[str]) -> Snapshot:
+    """One commit on top of HEAD, built in a copy of the index, which holds all that is dirty."""
+    root, remote = checkout.root, _remote(checkout)
+    status = status_of(root)
+    taken = status.modified + [path for path in status.untracked if path in written]
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**_IDENTITY, "GIT_INDEX_FILE": os.path.join(folder, "index")}
+        if os.path.exists(index := os.path.join(checkout.git_dir, "index")):
+            shutil.copy2(index, env["GIT_INDEX_FILE"])
+        options = ("--add", "--remove", "--replace", "-z", "--stdin")
+        git(root, "update-index", *options, stdin="\0".join(taken), env=env)
+        tree = git(root, "write-tree", env=env)
+        parents = ("-p", status.head) if status.head else ()
+        commit = git(
+            root, "commit-tree", "--no-gpg-sign", *parents, "-m", "Parked work", tree, env=env
+        )
+    ref = f"refs/standup/{_ref_name(session_id)}"
+    options = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--force", "--")
+    git(root, "push", *options, remote, f"{commit}:{ref}", timeout=NETWORK_TIMEOUT)
+    return Snapshot(ref, commit, [path for path in status.untracked if path not in written])
+
+
+def fetch_snapshot(checkout: Checkout, ref: str, commit: str) -> None:
+    """The names come from the board, so they are checked before git sees them."""
+    if not (re.fullmatch(r"refs/standup/[\w-]+", ref) and re.fullmatch(r"[0-9a-f]{40,64}", commit)):
+        raise Failure("the parked row does not name a snapshot that standup made")
+    if not try_git(checkout.root, "cat-file", "-t", commit):
+        options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--")
+        git(checkout.root, "fetch", *options, _remote(checkout), ref, timeout=NETWORK_TIMEOUT)
+
+
+def restore(checkout: Checkout, commit: str, folder: str, branch: str) -> None:
+    """A new worktree on a new branch, with the snapshot's changes uncommitted again."""
+    exclude(checkout, ["/.standup/"])
+    git(checkout.root, "worktree", "add", "--no-track", "-b", branch, "--", folder, commit)
+    if parent := try_git(folder, "rev-parse", "--verify", "--quiet", f"{commit}^"):
+        git(folder, "reset", "--quiet", "--intent-to-add", parent, "--")
+
+
+def free_branch(root: str, wanted: str) -> str:
+    """The name that the work had, unless this clone has a branch of that name."""
+    if wanted.startswith("-") or not try_git(root, "check-ref-format", "--branch", wanted):
+        wanted = "resumed"
+    used = git(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    name = wanted
+    while name in used:
+        name = f"{wanted}-{os.urandom(2).hex()}"
+    return name
+
+
+def _remote(checkout: Checkout) -> str:
+    if remote := remote_of(checkout.root):
+        return remote[0]
+    raise Failure("this repo has no remote")
+
+
+def _ref_name(session_id: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_-]+", session_id):
+        return session_id
+    return hashlib.sha256(session_id.encode(errors="replace")).hexdigest()[:32]

@@ -1,0 +1,140 @@
+"""What a worktree has changed and not yet merged.
+
+Only plumbing and `git status` are used: `git diff` takes `index.lock` even when asked not to.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from standup_client.git.pulls import TRUNKS
+from standup_client.git.run import git, try_git
+
+DIGEST_LENGTH = 12
+DELETED = "0" * DIGEST_LENGTH
+MAX_HASHED_FILES = 500
+MAX_HASHED_SIZE = 2**20
+
+
+class Status(NamedTuple):
+    head: str | None
+    modified: list[str]
+    untracked: list[str]
+
+
+class _Change(NamedTuple):
+    path: str
+    before: str
+    after: str
+
+
+def status_of(root: str) -> Status:
+    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
+    head, modified, untracked = None, [], []
+    for entry in git(root, "status", *options, "--ignore-submodules=dirty").split("\0"):
+        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
+            head = entry.rpartition(" ")[2]
+        elif entry.startswith(("1 ", "u ")):
+            modified.append(entry.split(" ", 8 if entry[0] == "1" else 10)[-1])
+        elif entry.startswith("? ") and not entry.endswith("/"):  # A folder is a nested repo.
+            untracked.append(entry[2:])
+    return Status(head, modified, untracked)
+
+
+def unmerged(root: str, branch: str | None, merged_head: str = "") -> dict[str, str]:
+    """Each path with a digest of its content. `merged_head` is the tip of a PR that has merged."""
+    status = status_of(root)
+    dirty = status.modified + status.untracked
+    files = dict.fromkeys(dirty, "")
+    files.update((path, digest(os.path.join(root, path))) for path in dirty[:MAX_HASHED_FILES])
+    if status.head:
+        committed, landed = _history(root, status.head, _bases(root, branch), merged_head)
+        files.update((path, blob) for path, blob in committed.items() if path not in files)
+        files = {path: blob for path, blob in files.items() if (path, blob) not in landed}
+    generated = _generated(root, list(files)[: 4 * MAX_HASHED_FILES])
+    return {path: blob for path, blob in files.items() if path not in generated}
+
+
+def digest(path: str) -> str:
+    """The start of the id that git would give this content, or "" where that is not known."""
+    try:
+        info = os.lstat(path)
+        if not stat.S_ISREG(info.st_mode) or info.st_size > MAX_HASHED_SIZE:
+            return ""
+        with open(path, "rb") as file:
+            content = file.read()
+    except OSError as error:
+        return DELETED if isinstance(error, FileNotFoundError) else ""
+    blob = b"blob %d\0%b" % (len(content), content)
+    return hashlib.sha1(blob, usedforsecurity=False).hexdigest()[:DIGEST_LENGTH]
+
+
+def _bases(root: str, branch: str | None) -> tuple[str, ...]:
+    """The commits that count as merged: the remote's trunk, and the local one from a branch."""
+    remote = [f"refs/remotes/origin/{name}" for name in ("HEAD", *TRUNKS)]
+    listing = git(
+        root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *remote, "refs/heads"
+    )
+    rows = [line.split(" ") for line in listing.split("\n") if line]
+    commits = {name: commit for name, commit, _ in rows}
+    default = [target.removeprefix("refs/remotes/origin/") for _, _, target in rows if target]
+    trunks = [name for name in (*default, *TRUNKS) if f"refs/heads/{name}" in commits]
+    bases = [commits[name] for name in remote if name in commits][:1]
+    if trunks and (trunks[0] != branch or not bases):
+        bases.append(commits[f"refs/heads/{trunks[0]}"])
+    return tuple(dict.fromkeys(bases))
+
+
+@lru_cache(maxsize=32)
+def _history(
+    root: str, head: str, bases: tuple[str, ...], merged_head: str
+) -> tuple[dict[str, str], frozenset[tuple[str, str]]]:
+    """What is committed since the fork, and every version of those files that has landed."""
+    fork = try_git(root, "merge-base", head, *bases) if bases else ""
+    if not fork:
+        return {}, frozenset()
+    changes = _diff(root, fork, head)
+    landed = {(change.path, change.before) for change in changes}
+    paths = [change.path for change in changes[:MAX_HASHED_FILES]]
+    for base in bases:
+        landed.update((change.path, change.after) for change in _diff(root, fork, base))
+        # A squash leaves no commit in common, and the file may have changed again since.
+        commits = git(root, "rev-list", "--first-parent", "-n", "500", f"{fork}..{base}")
+        if paths and commits:
+            options = ("--stdin", "--no-commit-id", "-m", "-r", "-z", "--no-renames")
+            log = git(root, "diff-tree", *options, "--", *paths, stdin=f"{commits}\n")
+            landed.update((change.path, change.after) for change in _parse(log))
+    if merged_head.isalnum():
+        known = try_git(root, "rev-parse", "--verify", "--quiet", f"{merged_head}^{{commit}}")
+        # A tip that was never fetched was made on the forge, on top of this one.
+        merged = _diff(root, fork, known) if known else changes
+        landed.update((change.path, change.after) for change in merged)
+    return {change.path: change.after for change in changes}, frozenset(landed)
+
+
+def _diff(root: str, old: str, new: str) -> list[_Change]:
+    if old == new:
+        return []
+    return list(_parse(git(root, "diff-tree", "-r", "-z", "--no-renames", old, new)))
+
+
+def _parse(raw: str) -> Iterator[_Change]:
+    fields = raw.split("\0")
+    for summary, path in zip(fields[::2], fields[1::2]):
+        before, after = summary.split(" ")[2:4]
+        yield _Change(path, before[:DIGEST_LENGTH], after[:DIGEST_LENGTH])
+
+
+def _generated(root: str, paths: list[str]) -> set[str]:
+    if not paths:
+        return set()
+    answer = try_git(
+        root, "check-attr", "-z", "--stdin", "linguist-generated", stdin="\0".join(paths)
+    )
+    fields = answer.split("\0")
+    return {path for path, value in zip(fields[::3], fields[2::3]) if value in ("set", "true")}

@@ -1,0 +1,105 @@
+"""Hands an agent's event to the relay, prints the answer, and always exits 0 within a second.
+
+This runs twice for every tool call, as `python -IS hook.py AGENT`. So it imports only what is
+built into the interpreter: `os`, `socket` and `json` would more than double its cost.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import posix
+import select
+import sys
+
+DEADLINE = 0.9
+MAX_PAYLOAD = 64 * 2**20
+PASSED_ON = (
+    b"CLAUDE_PID",
+    b"CLAUDE_CONFIG_DIR",
+    b"CLAUDE_CODE_SESSION_ATTENDED",
+    b"STANDUP_SHARE",
+    b"STANDUP_CARRY",
+    b"STANDUP_ROLE",
+    b"STANDUP_ITEM",
+)
+
+Environment = dict[bytes, bytes]
+
+
+def config_file(env: Environment) -> bytes:
+    return env.get(b"HOME", b"") + b"/.config/standup/env"
+
+
+def state_folder(env: Environment) -> bytes:
+    return (env.get(b"XDG_STATE_HOME") or env.get(b"HOME", b"") + b"/.local/state") + b"/standup"
+
+
+def relay_name(env: Environment) -> bytes:
+    """The host's name is part of it, because a home folder may be shared between machines."""
+    board = [env.get(name, b"") for name in (b"STANDUP_URL", b"STANDUP_TOKEN")]
+    identity = b"\0".join([posix.uname().nodename.encode(), *board])
+    return b"relay-%x" % (int.from_bytes(identity, "big") % 0xFFFFFFFFFFFFFFC5)
+
+
+def connect(env: Environment) -> _socket.socket:
+    """Changes directory: a socket's path may have 104 bytes, and a relative one always fits."""
+    posix.chdir(state_folder(env))
+    relay = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        relay.connect(relay_name(env) + b".sock")
+    except OSError:
+        relay.close()
+        raise
+    return relay
+
+
+def exchange(relay: _socket.socket, fields: Environment, chunks: list[bytes]) -> bytes:
+    """A message is NAME=VALUE fields that each end in NUL, one more NUL, and then the body."""
+    relay.sendall(b"".join([b"%b=%b\0" % field for field in fields.items()]) + b"\0")
+    for chunk in chunks:
+        relay.sendall(chunk)
+    relay.shutdown(_socket.SHUT_WR)
+    return b"".join(iter(lambda: relay.recv(65536), b""))
+
+
+def read_input(patience: float = 0.5) -> list[bytes]:
+    """Standard input up to its end, or up to a silence, since a caller may leave it open."""
+    chunks, size, wait = [], 0, patience
+    while select.select([0], [], [], wait)[0] and (chunk := posix.read(0, 2**20)):
+        size += len(chunk)
+        if size <= MAX_PAYLOAD:
+            chunks.append(chunk)
+        wait = 0.1 if chunk.rstrip().endswith(b"}") else patience
+    return chunks if size <= MAX_PAYLOAD else []
+
+
+def _relay_event(agent: str) -> None:
+    env = posix.environ
+    payload = read_input()
+    in_environment = env.get(b"STANDUP_URL") and env.get(b"STANDUP_TOKEN")
+    if not payload or not (in_environment or posix.access(config_file(env), posix.R_OK)):
+        return
+    fields = {name: env[name] for name in PASSED_ON if name in env}
+    fields.update({b"verb": b"hook", b"agent": agent.encode(), b"ppid": b"%d" % posix.getppid()})
+    try:
+        relay = connect(env)
+    except OSError:
+        sys.path.insert(0, __file__.rsplit("/", 2)[0])
+        from standup_client.relay.launch import connect_or_start
+
+        relay = connect_or_start(env)
+    posix.write(1, exchange(relay, fields, payload))
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
+        _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
+        _signal.setitimer(_signal.ITIMER_REAL, DEADLINE)
+        _relay_event(arguments[0] if arguments else "claude")
+    finally:
+        # Whatever went wrong: exit 2 would make the agent block the tool call.
+        posix._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,58 @@
+"""Masks secrets in text, before it is clipped, kept or sent."""
+
+from __future__ import annotations
+
+import re
+
+from standup_client.text import MAX_TEXT, plain
+
+MASK = "[secret]"
+
+_SECRET_NAME = r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|api[_-]?key|access[_-]?key)"
+_VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"']+)"""
+
+# Each pattern is compiled only if its cheap hint is in the text, which keeps verbs quick to start.
+_RULES = [
+    (
+        "private key",
+        r"(?s)-----BEGIN[A-Z ]{0,30}PRIVATE KEY.*?(?:PRIVATE KEY[A-Z ]{0,9}-----|\Z)()",
+    ),
+    ("://", r"(?<=://)([^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)"),
+    ("://", r"(?<=://)()[\w.~%+-]{20,500}(?=@)"),
+    ("hooks.slack.com", r"(hooks\.slack\.com/\w+/)[\w/]+"),
+    ("discord", r"(/api/webhooks/)[\w/-]+"),
+    ("=", rf"(?i)((?:{_SECRET_NAME}|[_-](?:key|pass|pwd|auth|pat|sig))\w{{0,30}} ?= ?){_VALUE}"),
+    ("=", rf"(?i)(\b(?:key|pass|pwd|auth|sig)=){_VALUE}"),
+    (":", rf"""(?i)({_SECRET_NAME}["']?: *)(?=["']|\S{{0,200}}[\d_/+=]){_VALUE}"""),
+    ("--", rf"(?i)(--[\w-]{{0,30}}{_SECRET_NAME} +)(?!-){_VALUE}"),
+    ("bearer ", r"(?i)(\bbearer +)[\w.~+/=-]{12,}"),
+    ("basic ", r"(?i)(authorization: *basic +)\S+"),
+]
+_SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
+      [sr]k[-_](?:ant|proj|live|test|svcacct|or)[-_][\w-]{8,} | sk-[\w-]{20,}
+    | gh[pousr]_\w{16,} | github_pat_\w{16,} | glpat-[\w-]{16,}
+    | xox[abeprs]-[\w-]{10,} | xapp-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
+    | ya29\.[\w.-]{20,} | (?:npm|hf|whsec|dop_v1|shpat)_[A-Za-z0-9]{24,} | pypi-[\w-]{30,}
+    | SG\.[\w-]{16,}\.[\w-]{16,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]* | \d{8,10}:AA[\w-]{30,}
+    | standup_(?:token|cookie|link|code)_[\w.-]{20,}
+)"""
+
+
+def mask(text: str) -> str:
+    lowered = text.lower()
+    for hint, pattern in _RULES:
+        if hint in lowered:
+            text = re.sub(pattern, rf"\1{MASK}", text)
+    if any(len(word) >= 15 for word in text.split()):
+        text = re.sub(_SHAPES, MASK, text)
+    return text
+
+
+def safe_line(text: str, limit: int = MAX_TEXT) -> str:
+    """Masked with room to spare and only then clipped, so that a cut never spares half a key."""
+    return plain(mask(plain(text, limit + 1000)), limit)
+
+
+def summary(text: str) -> str:
+    """The first line, in 80 characters."""
+    return safe_line(text.lstrip()[:2000].partition("\n")[0], 80).strip()

@@ -1,0 +1,1 @@
+"""The relay: one process per user, machine and board, which turns hooks into state."""
