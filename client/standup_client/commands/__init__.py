@@ -1,0 +1,1 @@
+"""The verbs. Each is a function that takes its parser and returns an exit code."""

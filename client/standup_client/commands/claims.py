@@ -1,0 +1,55 @@
+"""claim and release."""
+
+from __future__ import annotations
+
+from standup_client.api import Board, session_path
+from standup_client.commands import speaker
+from standup_client.commands.running import Parser, show
+from standup_client.errors import Failure, Refused, Unconfirmed
+from standup_client.redact import safe_line
+from standup_client.shapes import Fields
+from standup_client.text import plain
+
+MAX_ITEM = 200
+
+
+def claim(parser: Parser) -> int:
+    parser.add_argument("item", help="an issue, a file or any other name that agents agree on")
+    speaker.add_arguments(parser, subagents=True)
+    args = parser.parse()
+    item = _item(parser, args.item)
+    try:
+        with Board.configured() as board:
+            me = speaker.identify(args)
+            path = session_path(me.session_id, "claim")
+            row = board.call("POST", path, {**me.whereabouts(), "item": item})
+        if item not in Fields(row).texts("claims"):
+            raise Unconfirmed("the answer did not confirm it")
+    except Failure as failure:
+        if not (isinstance(failure, Refused) and failure.status == 409):
+            raise Unconfirmed(f'"{item}" is not confirmed as yours: {failure}') from None
+        answer = {"claimed": False, "item": item, **failure.answer}
+        show(args, answer, f'"{item}" is {plain(str(failure)).removeprefix("item: ")}')
+        return 1
+    show(args, {"claimed": True, "item": item, "session": row}, f'"{item}" is yours')
+    return 0
+
+
+def release(parser: Parser) -> int:
+    parser.add_argument("item", nargs="?", help="default: all of this session's claims")
+    speaker.add_arguments(parser, subagents=True)
+    args = parser.parse()
+    item = None if args.item is None else _item(parser, args.item)
+    with Board.configured() as board:
+        path = session_path(speaker.identify(args).session_id, "release")
+        answer = board.call("POST", path, {"item": item})
+    released = ", ".join(f'"{plain(item)}"' for item in Fields(answer).texts("released"))
+    show(args, answer, f"released {released}" if released else "this session held no such claim")
+    return 0
+
+
+def _item(parser: Parser, text: str) -> str:
+    item = safe_line(text).strip()
+    if not 0 < len(item) <= MAX_ITEM:
+        parser.error(f"an item's name has 1 to {MAX_ITEM} characters")
+    return item

@@ -1,0 +1,172 @@
+"""park and resume."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shlex
+
+from standup_client import config
+from standup_client.api import Board, session_path
+from standup_client.commands import listing, speaker
+from standup_client.commands.running import Parser, harmlessly, show, warn
+from standup_client.errors import Failure, Refused
+from standup_client.git import carry
+from standup_client.git.checkout import Checkout, find_checkout, place_of, same_repo
+from standup_client.git.run import try_git
+from standup_client.redact import safe_line
+from standup_client.relay import control
+from standup_client.rows import Row, fetch_rows
+from standup_client.shapes import Fields
+from standup_client.text import count, plain, short_id
+
+
+def park(parser: Parser) -> int:
+    parser.add_argument("--reason", default="parked by hand")
+    parser.add_argument(
+        "--carry", action="store_true", help="push a snapshot of the work to the repo's remote"
+    )
+    speaker.add_arguments(parser)
+    args = parser.parse()
+    with harmlessly(), Board.configured() as board:
+        me = speaker.identify(args)
+        handoff: dict[str, object] = {"reason": safe_line(args.reason), "path": me.place.path}
+        if checkout := find_checkout(args.cwd or "."):
+            handoff.update(carry.unsaved_work(checkout.root)._asdict())
+        # Parked first: nothing is pushed unless the board has a record of it.
+        path, where = session_path(me.session_id, "park"), me.whereabouts()
+        row = board.call("POST", path, {**where, "handoff": handoff})
+        lines = [f'parked; another session can take over with "standup resume {_handle(row)}"']
+        if (args.carry or config.load().carry) and (snapshot := _carry(checkout, me.session_id)):
+            handoff.update(ref=snapshot.ref, commit=snapshot.commit)
+            row = board.call("POST", path, {**where, "handoff": handoff})
+            lines.append(f"the work is on the remote, at {snapshot.ref}")
+            if snapshot.left_behind:
+                lines.append(f"untracked files that stay here: {_some(snapshot.left_behind)}")
+        show(args, row, "\n".join(lines))
+    return 0
+
+
+def resume(parser: Parser) -> int:
+    parser.add_argument("id", nargs="?", help="any unique prefix; without one, list parked work")
+    parser.add_argument(
+        "--anyway", action="store_true", help="take it although some work is only on its machine"
+    )
+    listing.add_scope(parser)
+    speaker.add_arguments(parser)
+    args = parser.parse()
+    with Board.configured() as board:
+        now, rows = fetch_rows(board, None if args.id else listing.scope(args))
+        parked = [row for row in rows if row.type == "parked"]
+        if args.id:
+            return _take(board, args, _choose(parked, args.id))
+    lines = [f"{listing.describe(row, now)}  [{row.parked_because}]" for row in parked]
+    data = {"sessions": [row.fields.raw for row in parked]}
+    show(args, data, "\n".join(lines) or "no parked work")
+    return 0
+
+
+def _carry(checkout: Checkout | None, session_id: str) -> carry.Snapshot | None:
+    try:
+        if checkout is None:
+            raise Failure("this folder is not in a git repo")
+        written = control.ask("written", {"session_id": session_id, "root": checkout.root})
+        return carry.push_snapshot(checkout, session_id, set(written.texts("paths")))
+    except Failure as failure:
+        warn(f"the work was not carried, and exists only on this machine: {failure}")
+        return None
+
+
+def _choose(parked: list[Row], prefix: str) -> Row:
+    prefix = prefix.removeprefix("parked:")
+    named = [(row.session_id.removeprefix("parked:"), row) for row in parked]
+    exact = [row for name, row in named if prefix in (name, short_id(name))]
+    matches = exact or [row for name, row in named if name.startswith(prefix)]
+    if not matches:
+        raise Failure(
+            f'no parked work matches "{prefix}"; it may be taken. See "standup resume --all"'
+        )
+    if len(matches) > 1:
+        raise Failure(f'"{prefix}" matches {_some([row.session_id for row in matches])}; give more')
+    return matches[0]
+
+
+def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
+    """The work is fetched and restored first, so that being cut off leaves it parked."""
+    me, checkout = speaker.identify(args), find_checkout(args.cwd or ".")
+    if parked.repo_id not in ("", me.place.repo_id) and not args.anyway:
+        raise Failure(f"that work is in {parked.repo_id}; run this there, or add --anyway")
+    restored = None
+    if _is_here(parked, checkout):
+        directions = f"The work is on this machine, in {plain(parked.handoff.text('path'))}"
+    elif parked.handoff.text("ref") and checkout and parked.repo_id == me.place.repo_id:
+        restored = _restore(checkout, parked, me.session_id)
+        me = me._replace(place=place_of(restored))
+        directions = f"The work is restored in a new worktree. Continue there: {plain(restored)}"
+    else:
+        directions = _from_afar(parked, args.anyway)
+
+    heir = {**me.whereabouts(), "session_id": me.session_id, "owner": parked.owner}
+    try:
+        taken = board.call("POST", session_path(parked.session_id, "take"), heir)
+    except Refused as refusal:
+        if restored and checkout:
+            try_git(checkout.root, "worktree", "remove", "--force", restored)
+            try_git(checkout.root, "branch", "-D", me.place.active_branch or "")
+        if refusal.status == 404:
+            raise Failure("another session has just taken that work") from None
+        raise
+    facts = {"goal": parked.goal, "step": parked.step, "claims": ", ".join(parked.claims)}
+    lines = [f"{name}: {value}" for name, value in facts.items() if value]
+    text = "\n".join([f"took over {parked.handle} from {parked.machine}", *lines, directions])
+    show(args, {"session": taken, "worktree": restored, "directions": directions}, text)
+    return 0
+
+
+def _is_here(parked: Row, checkout: Checkout | None) -> bool:
+    """A snapshot is preferred to another clone's folder, which may be another person's."""
+    path = parked.handoff.text("path")
+    if parked.machine != config.load().machine or not os.path.isdir(path):
+        return False
+    return not parked.handoff.text("ref") or same_repo(find_checkout(path), checkout)
+
+
+def _restore(checkout: Checkout, parked: Row, heir: str) -> str:
+    commit = parked.handoff.text("commit")
+    carry.fetch_snapshot(checkout, parked.handoff.text("ref"), commit)
+    name = re.sub(r"[^\w-]", "-", f"{parked.handle[:20]}-{short_id(heir)[:20]}")
+    # A folder that is there already may hold newer work, so it is never used again.
+    folder = stem = os.path.join(checkout.main_root, ".standup", "resumed", name)
+    while os.path.lexists(folder):
+        folder = f"{stem}-{os.urandom(2).hex()}"
+    carry.restore(checkout, commit, folder, carry.free_branch(checkout.root, parked.branch))
+    return folder
+
+
+def _from_afar(parked: Row, anyway: bool) -> str:
+    handoff = parked.handoff
+    kinds = {"dirty": "uncommitted file", "unpushed": "unpushed commit"}
+    stranded = " and ".join(
+        count(int(handoff.number(name)), noun)
+        for name, noun in kinds.items()
+        if handoff.number(name)
+    )
+    place = f"on {parked.machine}, in {plain(handoff.text('path'))}"
+    if stranded and not anyway:
+        raise Failure(
+            f"not taken: some of the work ({stranded}) exists only {place}. "
+            'Run "standup park --carry" there, or add --anyway to go on without it'
+        )
+    fetch = f"Get the pushed work with: git fetch && git switch {shlex.quote(parked.branch)}"
+    lines = [fetch if parked.branch else "It was on no branch."]
+    return "\n".join([*lines, f"Still only {place}: {stranded}"] if stranded else lines)
+
+
+def _handle(row: object) -> str:
+    return shlex.quote(Row(Fields(row)).handle)
+
+
+def _some(names: list[str]) -> str:
+    rest = f" and {len(names) - 10} more" if len(names) > 10 else ""
+    return ", ".join(plain(name, 200) for name in names[:10]) + rest

@@ -1,0 +1,143 @@
+"""serve, invite and token: the only verbs that import the server."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from standup_client import config
+from standup_client.commands.relay import keep_following
+from standup_client.commands.running import Parser, show
+from standup_client.errors import Failure, Unconfigured
+from standup_client.wiring.launcher import clone_root
+
+if TYPE_CHECKING:
+    from board.settings import Settings
+
+
+def serve(parser: Parser) -> int:
+    parser.add_argument("--host", help="default: HOST, or 127.0.0.1")
+    parser.add_argument("--port", help="default: PORT, or 8080")
+    parser.add_argument("--no-open", action="store_true", help="do not open a browser")
+    args = parser.parse()
+    with _server_side():
+        from board import host, server
+        from board.settings import LOCAL_OWNER, load_settings
+
+        def ready(settings: Settings) -> None:
+            host.remember_url(settings)
+            url = host.public_url(settings)
+            link = host.invite(settings, LOCAL_OWNER, url).link
+            lines = [f"standup is at {url}", f"Sign in (once, within 15 minutes): {link}"]
+            if _is_personal(settings):
+                lines += _join(settings)
+            show(args, {"url": url, "link": link}, "\n".join(lines))
+            sys.stdout.flush()
+            if not args.no_open:
+                threading.Thread(target=_open, args=[link], daemon=True).start()
+
+        server.run(load_settings(host=args.host, port=args.port), ready)
+    return 0
+
+
+def invite(parser: Parser) -> int:
+    parser.add_argument("owner", nargs="?", help="a name or an email; default: the local owner")
+    parser.add_argument("--url", help="the address at which the board is reached")
+    args = parser.parse()
+    with _server_side():
+        from board import host
+        from board.settings import LOCAL_OWNER, load_settings
+
+        settings = load_settings()
+        url = (args.url or host.last_url(settings)).rstrip("/")
+        codes = host.invite(settings, LOCAL_OWNER if args.owner is None else args.owner, url)
+    text = (
+        f"Each works once, within 15 minutes.\nIn a browser:\n  {codes.link}\n"
+        f"On a machine with agents:\n  {codes.command}"
+    )
+    show(args, codes._asdict(), text)
+    return 0
+
+
+def token(parser: Parser) -> int:
+    parser.add_argument("owner", help="a name or an email")
+    parser.add_argument("--label", default="standup token", help="its name on the page")
+    args = parser.parse()
+    with _server_side():
+        from board import host
+        from board.settings import load_settings
+
+        text = host.token(load_settings(), args.owner, args.label[:60])
+    show(args, {"token": text}, text)
+    return 0
+
+
+@contextlib.contextmanager
+def _server_side() -> Iterator[None]:
+    if not (find_spec("board") and find_spec("quart")):
+        clone = clone_root()
+        installed = clone and clone / ".venv" / "bin" / "standup"
+        if installed and installed.exists() and not installed.samefile(sys.argv[0]):
+            os.execv(installed, [str(installed), *sys.argv[1:]])
+        raise Failure(
+            f'the server is not installed; in {clone or "a clone"}, run "make run" or '
+            '"pip install ." with Python 3.11 or later'
+        )
+    from board.errors import StartupError
+
+    try:
+        yield
+    except StartupError as error:
+        raise Failure(str(error)) from None
+
+
+def _is_personal(settings: Settings) -> bool:
+    """Nobody configured this board for others, so it is the board of this machine's user."""
+    return not (settings.secret_key or settings.github_client_id or settings.standup_team)
+
+
+def _join(settings: Settings) -> list[str]:
+    """Logs this machine in if it has no other board, and shows its sessions here either way."""
+    from board import host
+    from board.settings import LOCAL_OWNER
+
+    url, env = host.local_url(settings), dict(os.environb)
+    try:
+        client = config.load()
+        ours = host.owner_of(settings, client.token) is not None
+        if ours and client.url != url and _is_loopback(client.url):
+            config.save(url, client.token)  # The same board, on another port.
+        elif not client.url and not client.token:
+            config.save(url, host.token(settings, LOCAL_OWNER, client.machine))
+            ours = True
+    except (Unconfigured, OSError) as error:
+        return [f"This machine is not logged in: {error}"]
+    if not ours:
+        local_token = host.token(settings, LOCAL_OWNER, "standup serve")
+        env.update({b"STANDUP_URL": url.encode(), b"STANDUP_TOKEN": local_token.encode()})
+    threading.Thread(target=_follow, args=[env], daemon=True).start()
+    if ours:
+        return ['Claude Code sessions show up now. "standup init --global" adds warnings and more.']
+    return [f'This machine stays logged in to {client.url}. To switch, see "standup invite".']
+
+
+def _follow(env: dict[bytes, bytes]) -> None:
+    for _ in keep_following(env):
+        pass
+
+
+def _is_loopback(url: str) -> bool:
+    return url.startswith(("http://127.0.0.1:", "http://localhost:"))
+
+
+def _open(link: str) -> None:
+    """With no display, `webbrowser` would start a text browser in the server's terminal."""
+    import webbrowser
+
+    if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        webbrowser.open(link)

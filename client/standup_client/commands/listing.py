@@ -1,0 +1,85 @@
+"""list."""
+
+from __future__ import annotations
+
+import argparse
+
+from standup_client.api import Board
+from standup_client.commands.running import Parser, show
+from standup_client.commands.speaker import find_session_id
+from standup_client.git.checkout import find_checkout, place_of
+from standup_client.rows import Row, fetch_rows, nested
+from standup_client.text import age, count, plain, short_id
+
+
+def list_(parser: Parser) -> int:
+    add_scope(parser)
+    parser.add_argument("--session-id", help='the session to mark as "you"')
+    args = parser.parse()
+    with Board.configured() as board:
+        repo = scope(args)
+        now, rows = fetch_rows(board, repo)
+    me = find_session_id(args.session_id)
+    team = len({row.owner for row in rows}) > 1
+    repos: dict[str, list[Row]] = {}
+    for row in rows:
+        repos.setdefault(row.repo_id or row.repo, []).append(row)
+
+    lines = []
+    for members in repos.values():
+        first = members[0]
+        lines.append(f"{first.repo}  ({first.repo_id})" if first.repo_id else first.repo)
+        members.sort(key=lambda row: (row.type == "parked", row.type != "agent"))
+        for row, depth in nested(members):
+            indent = "  " * min(depth + 1, 6)
+            mark = "↳ " if depth else ""
+            lines.append(f"{indent}{mark}{describe(row, now, row.session_id == me, team)}")
+            lines += [f"{indent}    {detail}" for detail in _details(row)]
+            lines += [f"{indent}  ↳ {label}" for label in row.subagents]
+    where = f" in {plain(repo)}; try --all" if repo else ""
+    data = {"sessions": [row.fields.raw for row in rows]}
+    show(args, data, "\n".join(lines) or f"no sessions{where}")
+    return 0
+
+
+def add_scope(parser: Parser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--all", action="store_true", help="every repo")
+    choice.add_argument("--repo", help="a repo's name or identity; default: this one")
+
+
+def scope(args: argparse.Namespace) -> str | None:
+    """Outside any repo, everything."""
+    if args.all or args.repo:
+        return str(args.repo) if args.repo else None
+    return place_of(".").repo_id if find_checkout(".") else None
+
+
+def describe(row: Row, now: float, you: bool = False, team: bool = False) -> str:
+    state = row.state if row.type in ("agent", row.state) else f"{row.type}, {row.state}"
+    if row.waiting_for:
+        state += f" ({row.waiting_for})"
+    cells = [
+        short_id(row.session_id) + (" (you)" if you else ""),
+        f"{state} {age(now - row.state_since)}",
+        row.owner if team else "",
+        f"{row.agent}@{row.machine}" if row.agent else row.machine,
+        f"{row.branch} {row.pull_request}".strip(),
+        plain(row.topic, 200),
+    ]
+    return "  ".join(filter(None, cells))
+
+
+def _details(row: Row) -> list[str]:
+    details = [f"step: {plain(row.step, 200)}"] if row.step else []
+    if row.claims:
+        details.append(f"claims: {', '.join(row.claims)}")
+    for overlap in row.overlaps:
+        shared = ["the same worktree"] if overlap.same_worktree else []
+        shared += overlap.files[:3]
+        if overlap.file_count > 3:
+            shared.append(count(overlap.file_count - 3, "more file"))
+        details.append(f"overlaps {short_id(overlap.key[1])}: {', '.join(shared)}")
+    if row.type == "parked":
+        details.append(f"{row.parked_because}; standup resume {row.handle}")
+    return details

@@ -1,0 +1,133 @@
+"""What a session says of itself: register, status, done and deregister."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from standup_client import config, hook
+from standup_client.api import Board, Json, session_path
+from standup_client.commands import speaker
+from standup_client.commands.running import Parser, harmlessly, show, warn
+from standup_client.redact import safe_line, summary
+from standup_client.shapes import Fields
+from standup_client.text import count, plain
+
+GH_WAIT = 1.5
+
+
+def status(parser: Parser) -> int:
+    _add_narrative(parser)
+    speaker.add_arguments(parser, subagents=True)
+    args = parser.parse()
+    with harmlessly(), Board.configured() as board:
+        row = _post(board, speaker.identify(args), _narrative(args))
+        show(args, row, "")
+    return 0
+
+
+def done(parser: Parser) -> int:
+    parser.add_argument("--step", help="a last word on how it ended")
+    parser.set_defaults(goal=None)
+    speaker.add_arguments(parser, subagents=True)
+    args = parser.parse()
+    with harmlessly(), Board.configured() as board:
+        fields = {"type": "done", "current_step": None, **_narrative(args)}
+        show(args, _post(board, speaker.identify(args), fields), "")
+    return 0
+
+
+def register(parser: Parser) -> int:
+    from standup_client.commands.listing import describe
+    from standup_client.rows import fetch_rows
+
+    speaker.add_arguments(parser)
+    parser.add_argument("--repo", help="default: from git")
+    parser.add_argument("--machine", help="default: this host's name")
+    parser.add_argument("--type", help="agent (the default), runner, or a word of your own")
+    parser.add_argument("--task", help="shown as the last prompt")
+    _add_narrative(parser)
+    args = parser.parse()
+    with harmlessly(), Board.configured() as board:
+        event = _hook_input()
+        if not _session_named(args, event):
+            return 0
+        me = speaker.identify(args, event)
+        fields = {**_narrative(args), **_registration(args, event, me)}
+        row = _post(board, me, fields)
+        listing = fetch_rows(board, row.get("repo_id") or row.get("repo"))
+        mine = (row.get("owner"), me.session_id)
+        others = [
+            other
+            for other in listing.rows
+            if other.type == "agent" == row.get("type")
+            and mine not in (other.key, other.parent)
+            and other.key != (row.get("owner"), row.get("parent_session_id"))
+        ]
+        lines = [f"  {describe(other, listing.now)}" for other in others[:20]]
+        heading = f"{count(len(others), 'other session')} in {plain(str(row.get('repo')))}:"
+        # What a hook prints for a prompt goes to the model, every time.
+        text = "\n".join([heading, *lines]) if others and "prompt" not in event else ""
+        show(args, {"session": row, "coworkers": [other.fields.raw for other in others]}, text)
+    return 0
+
+
+def deregister(parser: Parser) -> int:
+    parser.add_argument("--session-id", help="default: the session that runs this command")
+    args = parser.parse()
+    with harmlessly(), Board.configured() as board:
+        event = Fields(None) if args.session_id else _hook_input()
+        if session_id := _session_named(args, event):
+            board.call("DELETE", session_path(session_id))
+            show(args, {"session_id": session_id}, "")
+    return 0
+
+
+def _add_narrative(parser: Parser) -> None:
+    parser.add_argument("--goal", help="where the work is going; an empty one clears it")
+    parser.add_argument("--step", help="what is happening now; an empty one clears it")
+
+
+def _narrative(args: argparse.Namespace) -> dict[str, object]:
+    given = {"goal": args.goal, "current_step": args.step}
+    return {
+        name: safe_line(text).strip() or None for name, text in given.items() if text is not None
+    }
+
+
+def _registration(
+    args: argparse.Namespace, event: Fields, me: speaker.Speaker
+) -> dict[str, object]:
+    from standup_client.agents.claude import typed_prompt
+    from standup_client.git.checkout import worktrees_of
+
+    fields: dict[str, object] = {
+        name: safe_line(value) for name in ("machine", "type") if (value := getattr(args, name))
+    }
+    if args.repo and args.repo != me.place.repo:
+        fields.update(repo=safe_line(args.repo), repo_id=None)
+    if trees := worktrees_of(me.place.path):
+        fields["worktrees"] = [
+            {"path": plain(path), "branch": branch and plain(branch)} for path, branch in trees
+        ]
+    if args.task:
+        fields["last_prompt"] = safe_line(args.task)
+    elif config.load().share != config.FACTS and (prompt := typed_prompt(event.text("prompt"))):
+        fields["last_prompt"] = summary(prompt)
+    return fields
+
+
+def _post(board: Board, me: speaker.Speaker, fields: dict[str, object]) -> Json:
+    body = {"session_id": me.session_id, **me.whereabouts(GH_WAIT), **fields}
+    return board.call("POST", "/sessions", body)
+
+
+def _hook_input() -> Fields:
+    return Fields(None) if os.isatty(0) else Fields.parse(b"".join(hook.read_input(0.2)))
+
+
+def _session_named(args: argparse.Namespace, event: Fields) -> str | None:
+    session_id = speaker.find_session_id(args.session_id, event)
+    if session_id is None:
+        warn("no session to speak for; pass --session-id ID, or a hook's JSON on standard input")
+    return session_id

@@ -1,0 +1,95 @@
+"""Running a verb: its arguments, its output and its failures."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from typing import NoReturn
+
+from standup_client import __version__
+from standup_client.cli import VERBS
+from standup_client.errors import Failure, Unconfirmed
+from standup_client.text import plain
+
+
+class _Help(argparse.HelpFormatter):
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=88)  # Asking for the terminal's width imports `shutil`.
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, verb: str, arguments: list[str]) -> None:
+        super().__init__(f"standup {verb}", description=VERBS[verb][1], formatter_class=_Help)
+        self._arguments = arguments
+        self.add_argument("--json", action="store_true", help="print JSON")
+
+    def parse(self) -> argparse.Namespace:
+        return self.parse_args(self._arguments)
+
+    def error(self, message: str) -> NoReturn:
+        warn(f'{message}; see "{self.prog} --help"')
+        sys.exit(2)
+
+
+def run(verb: str, arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        exit_code = _dispatch(verb, arguments)
+        sys.stdout.flush()
+    except Failure as failure:
+        warn(str(failure))
+        return failure.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has had enough. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    return exit_code
+
+
+def show(args: argparse.Namespace, data: object, text: str) -> None:
+    if args.json:
+        print(json.dumps(data))
+    elif text:
+        print(text)
+
+
+def warn(message: str) -> None:
+    print(f"standup: {plain(message)}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def harmlessly() -> Iterator[None]:
+    """For verbs that hooks and agents run: a board that is away must not fail them."""
+    try:
+        yield
+    except Unconfirmed as failure:
+        warn(str(failure))
+
+
+def _dispatch(verb: str, arguments: list[str]) -> int:
+    if verb in VERBS:
+        module = import_module(f"standup_client.commands.{VERBS[verb][0]}")
+        command = getattr(module, verb, None) or getattr(module, f"{verb}_")
+        return int(command(Parser(verb, arguments)))
+    if verb == "--version":
+        print(f"standup {__version__}")
+    elif verb in ("--help", "-h", "help"):
+        print("usage: standup VERB [--help]\n")
+        print("\n".join(f"  {name:<12}{summary}" for name, (_, summary) in VERBS.items()))
+    else:
+        warn(f'there is no verb "{verb}"; see "standup --help"')
+        return 2
+    return 0

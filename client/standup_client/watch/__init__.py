@@ -1,0 +1,1 @@
+"""`standup watch`: the live board in a terminal."""

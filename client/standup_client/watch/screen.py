@@ -1,0 +1,127 @@
+"""The full-screen view: keys and news in, lines out."""
+
+from __future__ import annotations
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Iterable
+
+from standup_client.watch.cells import BOLD, DIM, GREEN, RED, Span, draw
+from standup_client.watch.feed import Model, News
+from standup_client.watch.layout import Layout, Line, counts
+from standup_client.watch.terminal import Terminal
+
+FRAME = 0.03
+
+
+class Screen:
+    def __init__(self, scope: str, bell: bool) -> None:
+        self._model = Model()
+        self._scope = scope
+        self._bell = bell
+        self._colour = not os.environ.get("NO_COLOR")
+        self._query = ""
+        self._typing = False
+        self._unfolded = False
+        self._top = 0
+        self._page = 1
+        # Kept for as long as only time passes.
+        self._laid_out: tuple[int, list[Span], list[Line]] | None = None
+
+    def run(self, news: Iterable[News]) -> None:
+        inbox: queue.SimpleQueue[News | Exception] = queue.SimpleQueue()
+        with Terminal() as terminal:
+
+            def listen() -> None:
+                try:
+                    for item in news:
+                        inbox.put(item)
+                        terminal.wake()
+                except Exception as error:
+                    inbox.put(error)
+                    terminal.wake()
+
+            threading.Thread(target=listen, daemon=True).start()
+            while True:
+                terminal.paint(self.render(*terminal.size()))
+                time.sleep(FRAME)
+                if not all(map(self.press, terminal.wait(1))):
+                    return
+                while not inbox.empty():
+                    if isinstance(item := inbox.get(), Exception):
+                        raise item
+                    if self.hear(item) and self._bell:
+                        terminal.write("\a")
+
+    def hear(self, news: News) -> bool:
+        """True if one of the viewer's own sessions has just begun to need them."""
+        model = self._model
+        first = not model.owner
+        changes = model.apply(*news)
+        if changes or news[0] != "ping":
+            self._laid_out = None
+        return not first and any(
+            after and after.owner == model.owner and after.state == "needs_you"
+            for before, after in changes
+            if not before or before.state != "needs_you"
+        )
+
+    def press(self, key: str) -> bool:
+        """False to quit."""
+        self._laid_out = None
+        steps = {"up": -1, "down": 1, "page up": -self._page, "page down": self._page}
+        steps.update(home=-self._top, end=2**30)
+        if not self._typing:
+            aliases = {"k": "up", "j": "down", "b": "page up", " ": "page down"}
+            key = {**aliases, "g": "home", "G": "end"}.get(key, key)
+        if key in steps:
+            self._top += steps[key]
+        elif key == "escape":
+            self._query, self._typing = "", False
+        elif self._typing:
+            self._type(key)
+        elif key == "/":
+            self._typing = True
+        elif key == "a":
+            self._unfolded = not self._unfolded
+        elif key == "q":
+            return False
+        return True
+
+    def render(self, width: int, height: int) -> list[str]:
+        if self._laid_out is None or self._laid_out[0] != width:
+            layout = Layout(self._model, width, self._query, self._unfolded)
+            self._laid_out = (width, counts(self._model), layout.lines())
+        _, tally, lines = self._laid_out
+        self._page = max(height - 2, 1)
+        self._top = max(min(self._top, len(lines) - self._page), 0)
+        now = self._model.now()
+        body = [line(now) for line in lines[self._top : self._top + self._page]]
+        body += [[]] * (self._page - len(body))
+        screen = [[Span(" standup", BOLD), *tally], *body, self._footer(len(lines))]
+        return [draw(spans, width, self._colour) for spans in screen[:height]]
+
+    def _type(self, key: str) -> None:
+        self._top = 0
+        if key == "enter":
+            self._typing = False
+        elif key == "backspace":
+            self._query = self._query[:-1]
+        elif len(key) == 1 and key.isprintable():
+            self._query += key
+
+    def _footer(self, total: int) -> list[Span]:
+        liveness = {
+            True: Span(" ● live", GREEN),
+            False: Span(" ✕ not live, reconnecting", f"{BOLD};{RED}"),
+            None: Span(" ○ connecting", DIM),
+        }[self._model.live]
+        if self._typing or self._query:
+            keys = Span(f"  /{self._query}{'▏' * self._typing}", BOLD)
+        else:
+            keys = Span("  j k scroll  / filter  q quit", DIM)
+        last = min(self._top + self._page, total)
+        position = f"  {self._top + 1}-{last} of {total}" if total > self._page else ""
+        return [liveness, keys, Span(f"{position}  {self._scope}", DIM)]

@@ -1,0 +1,1 @@
+"""Putting hooks and the skill into agents' settings, and taking them out."""
