@@ -1,0 +1,1 @@
+"""What the tests and benchmarks stand on: scratch machines, boards and a scripted model."""
