@@ -12,19 +12,21 @@ from board.alerts import Alerts
 from board.auth.access import Access
 from board.auth.signing import load_signer
 from board.core import Board, in_background
+from board.items.layer import layer as items
 from board.presence.roster import Roster
 from board.presence.states import Lifetimes
 from board.settings import Settings
 from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
 from board.storage.sessions import SessionStore
-from board.web import context, errors, page, sessions, signin, stream
+from board.timeline.layer import layer as timeline
+from board.web import context, errors, github, page, sessions, signin, stream
 from board.web.hub import Hub
 
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
 Layer = Callable[[Quart, Board], AbstractAsyncContextManager[None]]
 
-LAYERS: list[Layer] = []
+LAYERS: list[Layer] = [github.layer, timeline, items]
 
 
 class App(Quart):

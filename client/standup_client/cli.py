@@ -23,6 +23,11 @@ VERBS = {
     "register": ("narrative", "put a session on the board, from a script"),
     "deregister": ("narrative", "take a session off the board"),
     "follow": ("relay", "show running Claude Code sessions that have no hooks"),
+    "log": ("timeline", "print what a session and its subagents did"),
+    "replay": ("timeline", "load an old transcript onto the board"),
+    "item": ("item", "work with items"),
+    "runner": ("runner", "work on this repo's ready items with headless agents"),
+    "mcp": ("mcp", "serve the board's tools to an agent (init wires this)"),
     "relay": ("relay", "inspect or stop this machine's relay"),
     "hook": ("", "pass an agent's event to the relay (init wires this)"),
 }

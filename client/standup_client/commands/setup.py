@@ -13,6 +13,7 @@ from standup_client.commands.running import Parser, show, warn
 from standup_client.git.checkout import Checkout, find_checkout
 from standup_client.git.excludes import exclude, include_again
 from standup_client.git.run import try_git
+from standup_client.items.wiring import add_mcp, remove_mcp
 from standup_client.wiring.hooks import add_hooks, remove_hooks, wired_commands
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import hook_command, link_launcher
@@ -30,12 +31,13 @@ def init(parser: Parser) -> int:
     for adapter, file in zip(adapters, files):
         committed = scope is Scope.LOCAL and _is_tracked(file.path)
         add_hooks(file, adapter, hook_command(adapter.name, scope is Scope.SHARED or committed))
-    for file in files:
+    tools = add_mcp(scope, root, [adapter.name for adapter in adapters])
+    for file in files + tools:
         file.save()
     skill = skill_file(scope, root)
     add_skill(skill)
 
-    paths = [*(file.path for file in files), skill]
+    paths = [*(file.path for file in files + tools), skill]
     if checkout and scope is not Scope.GLOBAL:
         (exclude if scope is Scope.LOCAL else include_again)(checkout, _patterns(root, paths))
     for note in link_launcher():
@@ -61,8 +63,10 @@ def uninstall(parser: Parser) -> int:
             file = files[path] = files.get(path) or JsonFile(path)
             if scope in scopes and adapter.name in (args.agent or ADAPTERS):
                 remove_hooks(file, adapter)
-    changed = [file.path for file in files.values() if file.is_changed]
-    for file in files.values():
+    tools = [file for scope in scopes for file in remove_mcp(scope, root, args.agent or ADAPTERS)]
+    edited = [file for file in (*files.values(), *tools) if file.is_changed]
+    changed = [file.path for file in edited]
+    for file in edited:
         file.save()
     skill = skill_file(scopes[0], root)
     if skill.exists() and not any(map(wired_commands, files.values())):
@@ -104,7 +108,7 @@ def _is_tracked(path: Path) -> bool:
 
 
 def _patterns(root: Path, paths: list[Path]) -> list[str]:
-    return [f"/{path.relative_to(root)}" for path in paths]
+    return [f"/{path.relative_to(root)}" for path in paths if path.is_relative_to(root)]
 
 
 def _remove_empty_folders(path: Path) -> None:

@@ -16,6 +16,7 @@ from logging.handlers import RotatingFileHandler
 from standup_client import config
 from standup_client.api import encode
 from standup_client.files import modified_at
+from standup_client.items.layer import HookRules
 from standup_client.relay import launch, store
 from standup_client.relay.intake import Intake
 from standup_client.relay.layer import Layer
@@ -26,12 +27,13 @@ from standup_client.relay.surveyor import Surveyor
 from standup_client.relay.verbs import verbs
 from standup_client.relay.watcher import Watcher
 from standup_client.shapes import Fields
+from standup_client.transcripts.layer import Timelines
 
 TICK = 0.5
 LINGER = 60.0
 UPGRADE_CHECK_EVERY = 15.0
 
-LAYERS: list[type[Layer]] = []
+LAYERS: list[type[Layer]] = [Timelines, HookRules]
 
 
 class Daemon:

@@ -1,0 +1,1 @@
+"""Work items, whose steps the server enforces."""

@@ -1,0 +1,1 @@
+"""Work items, on the client's side."""

@@ -1,0 +1,1 @@
+"""Reading what agents did from their transcripts."""

@@ -1,0 +1,9 @@
+"""The timeline's part in the relay."""
+
+from __future__ import annotations
+
+from standup_client.relay.layer import Layer
+
+
+class Timelines(Layer):
+    pass

@@ -1,0 +1,1 @@
+"""`make bench`. Each module here with a `run(report)` function is a suite."""
