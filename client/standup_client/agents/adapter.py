@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
 
 from standup_client import processes
-from standup_client.agents.events import Advice, Event, Kind
+from standup_client.agents.events import Advice, Event, Kind, Tool
 from standup_client.shapes import Fields
 
 
@@ -33,8 +34,31 @@ class Adapter(ABC):
     # What the user must still do after `init`.
     after_init = ""
 
+    def parse(self, payload: Fields, env: Mapping[str, str]) -> Event | None:
+        hook = payload.text("hook_event_name")
+        kind = self.kind_of(hook)
+        if kind is None:
+            return None
+        event = Event(
+            kind,
+            payload.text("session_id"),
+            hook,
+            cwd=payload.text("cwd"),
+            agent_id=payload.text("agent_id"),
+            agent_type=payload.text("agent_type"),
+            transcript=payload.text("transcript_path"),
+            tool=self.tool(payload),
+            resumed=payload.text("source") == "resume",
+            compacted=payload.text("source") == "compact",
+        )
+        return self.refine(event, payload, env)
+
     @abstractmethod
-    def parse(self, payload: Fields, env: Mapping[str, str]) -> Event | None: ...
+    def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
+        """Adds what only this agent's payloads say. None where the event means nothing."""
+
+    @abstractmethod
+    def tool(self, payload: Fields) -> Tool: ...
 
     @abstractmethod
     def settings_file(self, scope: Scope, root: Path) -> Path: ...
@@ -42,6 +66,18 @@ class Adapter(ABC):
     def is_default(self, scope: Scope) -> bool:
         """Whether `init` wires it without being asked."""
         return True
+
+    def is_installed(self) -> bool:
+        """Any of them makes its own folder the first time that it runs."""
+        folder = self.settings_file(Scope.GLOBAL, Path()).parent
+        return folder.is_dir() or shutil.which(self.name) is not None
+
+    def kind_of(self, hook: str) -> Kind | None:
+        return self.hooks.get(hook)
+
+    def is_answered(self, event: Event) -> bool:
+        """Whether what the hook prints reaches the model. If not, a notice waits for the next."""
+        return event.kind in self.carries_notices
 
     def recognises(self, payload: Fields) -> bool:
         return False

@@ -46,23 +46,10 @@ class Claude(Adapter):
     )
     one_session_per_process = True
 
-    def parse(self, payload: Fields, env: Mapping[str, str]) -> Event | None:
-        hook = payload.text("hook_event_name")
-        if hook not in self.hooks:
-            return None
-        event = Event(
-            self.hooks[hook],
-            payload.text("session_id"),
-            hook,
-            cwd=payload.text("cwd"),
-            agent_id=payload.text("agent_id"),
-            agent_type=payload.text("agent_type"),
+    def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
+        event = event._replace(
             title=payload.text("session_title"),
-            transcript=payload.text("transcript_path"),
             turn=payload.text("prompt_id"),
-            tool=_tool(payload),
-            resumed=payload.text("source") == "resume",
-            compacted=payload.text("source") == "compact",
             headless=env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0",
         )
         if event.kind is Kind.PROMPT:
@@ -77,6 +64,20 @@ class Claude(Adapter):
             reply = payload.text("last_assistant_message")
             return event._replace(text=reply, background=_background(payload))
         return event
+
+    def tool(self, payload: Fields) -> Tool:
+        name, arguments = payload.text("tool_name"), payload.child("tool_input")
+        path = arguments.text("file_path") or arguments.text("notebook_path")
+        delegates = name in ("Agent", "Task")
+        return Tool(
+            name,
+            payload.text("tool_use_id"),
+            reads=(path,) if path and name == "Read" else (),
+            edits=(path,) if path and name in _EDITORS else (),
+            command=arguments.text("command") if name == "Bash" else "",
+            delegates=(arguments.text("description") or "subagent") if delegates else "",
+            failed=payload.text("hook_event_name") == "PostToolUseFailure",
+        )
 
     def process(self, env: Mapping[str, str]) -> processes.Process | None:
         pid = env.get("CLAUDE_PID", "")
@@ -102,21 +103,6 @@ def failure(event: Event, error: str) -> Event:
         return event._replace(kind=Kind.LIMIT, text="usage limit")
     detail = f": {_FAILURES[error]}" if error in _FAILURES else ""
     return event._replace(kind=Kind.FAIL, text=f"API error{detail}")
-
-
-def _tool(payload: Fields) -> Tool:
-    name, arguments = payload.text("tool_name"), payload.child("tool_input")
-    path = arguments.text("file_path") or arguments.text("notebook_path")
-    delegates = name in ("Agent", "Task")
-    return Tool(
-        name,
-        payload.text("tool_use_id"),
-        reads=(path,) if path and name == "Read" else (),
-        edits=(path,) if path and name in _EDITORS else (),
-        command=arguments.text("command") if name == "Bash" else "",
-        delegates=(arguments.text("description") or "subagent") if delegates else "",
-        failed=payload.text("hook_event_name") == "PostToolUseFailure",
-    )
 
 
 def _waiting_for(payload: Fields) -> str:

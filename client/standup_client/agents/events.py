@@ -57,6 +57,8 @@ class Event(NamedTuple):
     background: Mapping[str, str] | None = None
     # Nobody can answer a question or type a prompt.
     headless: bool = False
+    # No hook tells of this agent's prompts, so work under a new `turn` is the sign of one.
+    implies_prompt: bool = False
 
 
 class Advice(NamedTuple):

@@ -61,7 +61,7 @@ def _remove_from(hooks: dict[str, Any], event: str) -> None:
 def _our_commands(entries: object) -> Iterator[str]:
     """An entry is a command, or a group of them."""
     for entry in map(Fields, entries if isinstance(entries, list) else ()):
-        if entry.text("command").endswith(MARK):
+        if MARK in entry.text("command"):
             yield entry.text("command")
         yield from _our_commands(entry.raw.get("hooks"))
 

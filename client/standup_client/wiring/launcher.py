@@ -10,17 +10,25 @@ from pathlib import Path
 
 from standup_client import hook
 
-# It ends every wired command, and is how `uninstall` knows its own.
-MARK = "# standup"
+# It is in every wired command, does nothing there, and is how `uninstall` knows its own.
+MARK = ": standup;"
 
 
 def hook_command(agent: str, portable: bool) -> str:
-    """SIGTERM is ignored from the first instant, and a missing install can block nothing."""
+    """A portable one holds no path of this machine, and starts more slowly."""
     if portable:
         run = f'PATH="$PATH:$HOME/.local/bin" standup hook {agent}'
     else:
         run = shlex.join([sys.executable, "-IS", os.path.abspath(hook.__file__), agent])
-    return f"trap '' TERM; {run} 2>/dev/null; exit 0 {MARK}"
+    return guarded(run, agent)
+
+
+def guarded(run: str, agent: str) -> str:
+    """SIGTERM is ignored from the first instant, and a missing install can block nothing."""
+    steps = f"{MARK} trap '' TERM; {run} 2>/dev/null; exit 0"
+    # Cursor appends its payload as a here-document, also to Claude Code's hooks, so the steps
+    # must be one command. Codex uses the login shell, and fish may not know braces.
+    return steps if agent == "codex" else f"{{ {steps}; }}"
 
 
 def clone_root() -> Path | None:

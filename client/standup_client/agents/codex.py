@@ -1,0 +1,68 @@
+"""Codex CLI."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from standup_client.agents.adapter import Adapter, Scope
+from standup_client.agents.events import Event, Kind, Tool
+from standup_client.shapes import Fields
+
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
+_READER = re.compile(r"(?:^|[\n;&|(])[ \t]*(?:cat|sed|head|tail|nl|bat) ([^\n;&|<>)]+)")
+_WORD = re.compile(r"""'([^']+)'|"([^"]+)"|(\S+)""")
+_MAX_COMMAND = 2000
+
+
+class Codex(Adapter):
+    name = "codex"
+    title = "Codex CLI"
+    hooks: Mapping[str, Kind] = {
+        "SessionStart": Kind.START,
+        "UserPromptSubmit": Kind.PROMPT,
+        "PreToolUse": Kind.TOOL_START,
+        "PostToolUse": Kind.TOOL_END,
+        "PermissionRequest": Kind.ASK,
+        "Stop": Kind.STOP,
+        "Interrupt": Kind.STOP,
+        "SubagentStart": Kind.SUBAGENT_START,
+        "SubagentStop": Kind.SUBAGENT_STOP,
+        "SessionEnd": Kind.END,
+    }
+    carries_notices = frozenset({Kind.START, Kind.PROMPT, Kind.TOOL_START, Kind.TOOL_END})
+    after_init = 'Codex skips hooks until you trust them: start "codex" here, and accept them.'
+
+    def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
+        text = {
+            Kind.PROMPT: payload.text("prompt"),
+            Kind.ASK: f"permission: {event.tool.name}",
+            Kind.STOP: payload.text("last_assistant_message"),
+        }
+        return event._replace(text=text.get(event.kind, ""), turn=payload.text("turn_id"))
+
+    def tool(self, payload: Fields) -> Tool:
+        tool = Tool(payload.text("tool_name"), payload.text("tool_use_id"))
+        command = payload.child("tool_input").text("command")
+        if tool.name == "apply_patch":
+            return tool._replace(edits=tuple(_PATCHED.findall(command)))
+        if tool.name == "Bash":
+            return tool._replace(command=command, reads=_files_read(command, payload.text("cwd")))
+        return tool
+
+    def settings_file(self, scope: Scope, root: Path) -> Path:
+        if scope is Scope.GLOBAL:
+            return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
+        return root / ".codex" / "hooks.json"
+
+    def is_default(self, scope: Scope) -> bool:
+        return scope is Scope.GLOBAL and self.is_installed()
+
+
+def _files_read(command: str, cwd: str) -> tuple[str, ...]:
+    """Codex reads with the shell. Only words that name a file count, so no other is shared."""
+    arguments = " ".join(_READER.findall(command[:_MAX_COMMAND]))
+    words = dict.fromkeys(map("".join, _WORD.findall(arguments)))
+    return tuple(word for word in words if os.path.isfile(os.path.join(cwd, word)))
