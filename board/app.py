@@ -1,7 +1,7 @@
 """Wiring: the parts of a board, its routes and its optional layers."""
 
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 
@@ -46,7 +46,7 @@ class App(Quart):
 
 @asynccontextmanager
 async def open_app(
-    settings: Settings, clock: Callable[[], float] = time.time
+    settings: Settings, clock: Callable[[], float] = time.time, layers: Sequence[Layer] = LAYERS
 ) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database))
@@ -72,6 +72,6 @@ async def open_app(
             )
         )
         app = App(board)
-        for layer in LAYERS:
+        for layer in layers:
             await stack.enter_async_context(layer(app, board))
         yield app

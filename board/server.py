@@ -7,13 +7,13 @@ import resource
 import signal
 import socket
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
 import uvloop
 from hypercorn.asyncio import serve
 from hypercorn.config import Config
 
-from board.app import open_app
+from board.app import App, open_app
 from board.errors import StartupError
 from board.settings import Settings
 
@@ -21,17 +21,25 @@ BACKLOG = 2048
 GRACE = 0.5
 
 
-def run(settings: Settings, on_ready: Callable[[Settings], None]) -> None:
+Opener = Callable[[Settings], AbstractAsyncContextManager[App]]
+
+
+def run(
+    settings: Settings, on_ready: Callable[[Settings], None], opener: Opener = open_app
+) -> None:
     """Serves until SIGINT or SIGTERM. `on_ready` gets the settings with the port that was bound."""
     logging.basicConfig(format="standup: %(message)s", level=logging.WARNING)
     _allow_many_connections()
     with _listen(settings.host, settings.port) as listener:
         bound = settings.model_copy(update={"port": listener.getsockname()[1]})
-        uvloop.run(_serve(bound, listener, on_ready))
+        uvloop.run(_serve(bound, listener, on_ready, opener))
 
 
 async def _serve(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[Settings], None]
+    settings: Settings,
+    listener: socket.socket,
+    on_ready: Callable[[Settings], None],
+    opener: Opener,
 ) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -45,7 +53,7 @@ async def _serve(
     config.include_server_header = False
     config.errorlog = logging.getLogger("hypercorn")
 
-    async with open_app(settings) as app:
+    async with opener(settings) as app:
         on_ready(settings)
         config.bind = [f"fd://{listener.detach()}"]
         serving = asyncio.create_task(serve(app, config, shutdown_trigger=stop.wait))

@@ -88,10 +88,10 @@ class Listing(NamedTuple):
 
 
 def fetch_rows(board: Board, repo: str | None) -> Listing:
-    answer = Fields(board.call("GET", with_repo("/sessions", repo)))
+    answer = Fields(board.call("GET", with_repo("/snapshot", repo)))
     if "sessions" not in answer:
         raise Away(f'{board.url} does not answer as a board does; run "standup doctor"')
-    return Listing(answer.number("now") or time.time(), list(map(Row, answer.children("sessions"))))
+    return Listing(answer.number("now"), list(map(Row, answer.children("sessions"))))
 
 
 def nested(rows: Iterable[Row]) -> Iterator[tuple[Row, int]]:

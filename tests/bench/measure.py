@@ -46,7 +46,7 @@ def percentile(samples, percent):
 
 
 def against_python(report, what, machine, action, at_most=None, rounds=60):
-    """Medians of the action and of `python3 -c pass`, taken in turns so both meet the same noise."""
+    """Medians of the action and of `python3 -c pass`, taken in turns to share any noise."""
 
     def baseline():
         command = [sys.executable, "-c", "pass"]

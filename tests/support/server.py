@@ -31,7 +31,7 @@ class Server:
             )
         started = json.loads(self.process.stdout.readline() or "{}")
         assert started, self.log.read_text()
-        self.link = started["link"]
+        self.link, self.notes = started["link"], started["notes"]
         self.port = int(started["url"].rpartition(":")[2])
         self.url = f"http://127.0.0.1:{self.port}"
         self.env["PORT"] = str(self.port)

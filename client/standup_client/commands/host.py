@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import os
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -24,24 +26,19 @@ def serve(parser: Parser) -> int:
     parser.add_argument("--host", help="default: HOST, or 127.0.0.1")
     parser.add_argument("--port", help="default: PORT, or 8080")
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
+    parser.add_argument("--demo", action="store_true", help="play an invented team, in memory")
     args = parser.parse()
     with _server_side():
-        from board import host, server
-        from board.settings import LOCAL_OWNER, load_settings
+        from board import server
+        from board.settings import load_settings
 
-        def ready(settings: Settings) -> None:
-            host.remember_url(settings)
-            url = host.public_url(settings)
-            link = host.invite(settings, LOCAL_OWNER, url).link
-            lines = [f"standup is at {url}", f"Sign in (once, within 15 minutes): {link}"]
-            if _is_personal(settings):
-                lines += _join(settings)
-            show(args, {"url": url, "link": link}, "\n".join(lines))
-            sys.stdout.flush()
-            if not args.no_open:
-                threading.Thread(target=_open, args=[link], daemon=True).start()
+        settings = load_settings(host=args.host, port=args.port)
+        if args.demo:
+            from board.demo.serve import run
 
-        server.run(load_settings(host=args.host, port=args.port), ready)
+            run(settings, partial(_demo_is_ready, args))
+        else:
+            server.run(settings, partial(_board_is_ready, args))
     return 0
 
 
@@ -94,6 +91,39 @@ def _server_side() -> Iterator[None]:
         yield
     except StartupError as error:
         raise Failure(str(error)) from None
+
+
+def _board_is_ready(args: argparse.Namespace, settings: Settings) -> None:
+    from board import host
+    from board.settings import LOCAL_OWNER
+
+    host.remember_url(settings)
+    _announce(args, settings, LOCAL_OWNER, _join(settings) if _is_personal(settings) else [])
+
+
+def _demo_is_ready(args: argparse.Namespace, settings: Settings) -> None:
+    from board import host
+    from board.demo.cast import VIEWER
+
+    url, client_token = host.local_url(settings), host.token(settings, VIEWER, "terminal")
+    login = f"STANDUP_URL={url} STANDUP_TOKEN={client_token}"
+    notes = [
+        "The team is invented, and nothing is saved.",
+        f"In a terminal: {login} standup watch --all",
+    ]
+    _announce(args, settings, VIEWER, notes)
+
+
+def _announce(args: argparse.Namespace, settings: Settings, owner: str, notes: list[str]) -> None:
+    from board import host
+
+    url = host.public_url(settings)
+    link = host.invite(settings, owner, url).link
+    lines = [f"standup is at {url}", f"Sign in (once, within 15 minutes): {link}", *notes]
+    show(args, {"url": url, "link": link, "notes": notes}, "\n".join(lines))
+    sys.stdout.flush()
+    if not args.no_open:
+        threading.Thread(target=_open, args=[link], daemon=True).start()
 
 
 def _is_personal(settings: Settings) -> bool:

@@ -1,0 +1,1 @@
+"""`standup serve --demo`: an invented team, played through the real API."""
