@@ -35,7 +35,7 @@ async def listing() -> Response:
     owner = caller().owner
     rows = board().roster.rows(owner, request.args.get("repo") or None)
     listed = b",".join([row.seen_by(owner) for row in rows])
-    return json_response(b'{"now":%f,"sessions":[%b]}' % (board().clock(), listed))
+    return json_response(b'{"sessions":[%b]}' % listed)
 
 
 @sessions.delete("/sessions/<id:session_id>")

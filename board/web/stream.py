@@ -8,7 +8,7 @@ from quart import Blueprint, Response, request
 from board.alerts import Alert
 from board.core import Board
 from board.presence.rows import Row
-from board.web.context import board, caller, event_stream
+from board.web.context import board, caller, event_stream, json_response
 from board.web.hub import CHUNK, Viewer, frame
 
 stream = Blueprint("stream", __name__)
@@ -19,7 +19,14 @@ async def follow() -> Response:
     here, viewer = board(), Viewer(caller(), request.args.get("repo") or None)
     here.hub.check_room(viewer.owner)
     topic = here.roster.scope(viewer.owner)
-    return event_stream(here.hub.stream(topic, viewer, lambda: _snapshot(here, viewer)))
+    return event_stream(here.hub.stream(topic, viewer, lambda: _opening(here, viewer)))
+
+
+@stream.get("/snapshot")
+async def snapshot() -> Response:
+    """The stream's first event alone, for one look, or for polling through a proxy that buffers."""
+    pieces = _snapshot(board(), caller().owner, request.args.get("repo") or None)
+    return json_response(b"".join(pieces))
 
 
 def push(here: Board, before: Row | None, after: Row | None) -> None:
@@ -45,20 +52,28 @@ def push_alert(here: Board, alert: Alert, standing: bool) -> None:
             viewer.offer(("alert", alert.id), data)
 
 
-def _snapshot(here: Board, viewer: Viewer) -> Iterator[bytes]:
+def _opening(here: Board, viewer: Viewer) -> Iterator[bytes]:
+    pieces = _snapshot(here, viewer.owner, viewer.repo)
+    held = b"event: snapshot\ndata: " + next(pieces)
+    for piece in pieces:
+        yield held
+        held = piece
+    yield held + b"\n\n"
+
+
+def _snapshot(here: Board, owner: str, repo: str | None) -> Iterator[bytes]:
     """In pieces: a thousand viewers that reconnect at once must not each hold a whole copy."""
-    rows = here.roster.rows(viewer.owner, viewer.repo)
     about = {
         "now": here.clock(),
-        "owner": viewer.owner,
+        "owner": owner,
         "team": here.settings.standup_team,
-        "alerts": here.alerts.seen_by(viewer.owner, viewer.repo),
+        "alerts": here.alerts.seen_by(owner, repo),
     }
-    piece = bytearray(b'event: snapshot\ndata: %b,"sessions":[' % to_json(about)[:-1])
-    for number, row in enumerate(rows):
+    piece = bytearray(to_json(about)[:-1] + b',"sessions":[')
+    for number, row in enumerate(here.roster.rows(owner, repo)):
         piece += b"," if number else b""
-        piece += row.seen_by(viewer.owner)
+        piece += row.seen_by(owner)
         if len(piece) >= CHUNK:
             yield bytes(piece)
             piece.clear()
-    yield bytes(piece + b"]}\n\n")
+    yield bytes(piece + b"]}")
