@@ -1,16 +1,22 @@
 """What a person on the server's own host can do, with nothing but the secret."""
 
+import shlex
 import socket
 import time
 from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
-from board.auth.signing import Kind, load_signer
+from board.auth.origins import origin_of
+from board.auth.signing import MAX_LABEL, Kind, load_signer
 from board.errors import StartupError
+from board.fields import one_line
 from board.settings import Settings
 
 _EVERYWHERE = ("0.0.0.0", "::")
+_GUESSED = (
+    "If that name does not reach this host, put its address in the link: any address works. "
+    "STANDUP_PUBLIC_URL sets it for good."
+)
 
 
 class Invite(NamedTuple):
@@ -19,6 +25,7 @@ class Invite(NamedTuple):
 
 
 def token(settings: Settings, owner: str, label: str) -> str:
+    label = one_line(label).encode(errors="replace").decode()[:MAX_LABEL]
     return load_signer(settings).issue(Kind.TOKEN, _owner(owner), time.time(), label=label)
 
 
@@ -30,9 +37,10 @@ def owner_of(settings: Settings, client_token: str) -> str | None:
 
 def invite(settings: Settings, owner: str, url: str) -> Invite:
     signer, now, owner = load_signer(settings), time.time(), _owner(owner)
+    code = signer.issue(Kind.MACHINE_CODE, owner, now)
     return Invite(
         f"{url}/#{signer.issue(Kind.BROWSER_CODE, owner, now)}",
-        f"standup login --url {url} --code {signer.issue(Kind.MACHINE_CODE, owner, now)}",
+        shlex.join(["standup", "login", "--url", url, "--code", code]),
     )
 
 
@@ -42,11 +50,19 @@ def local_url(settings: Settings) -> str:
 
 def public_url(settings: Settings) -> str:
     """The best guess at the address by which other machines reach the board."""
-    if settings.oauth_redirect_url:
-        parts = urlsplit(settings.oauth_redirect_url)
-        return f"{parts.scheme}://{parts.netloc}"
-    everywhere = settings.host in _EVERYWHERE
-    return _url(socket.gethostname() if everywhere else settings.host, settings.port)
+    name = socket.gethostname() if settings.host in _EVERYWHERE else settings.host
+    return (
+        settings.standup_public_url
+        or origin_of(settings.oauth_redirect_url)
+        or _url(name, settings.port)
+    )
+
+
+def advice(settings: Settings) -> list[str]:
+    """What to say beside a link whose address is only a guess."""
+    if settings.standup_public_url or settings.oauth_redirect_url:
+        return []
+    return [_GUESSED] if settings.host in _EVERYWHERE else []
 
 
 def remember_url(settings: Settings) -> None:

@@ -19,10 +19,15 @@ from board.fields import WebUrl
 
 IN_MEMORY = ":memory:"
 LOCAL_OWNER = "local"
+GITHUB = "https://github.com"
+
+BaseUrl = Annotated[WebUrl, AfterValidator(lambda url: url.rstrip("/"))]
 
 
 def _logins(value: object) -> object:
-    return value.replace(",", " ").lower().split() if isinstance(value, str) else value
+    if isinstance(value, str):
+        return [login.removeprefix("@") for login in value.replace(",", " ").lower().split()]
+    return value
 
 
 def _absolute(path: str) -> str:
@@ -34,7 +39,7 @@ def data_folder() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
+    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True)
 
     secret_key: SecretStr | None = None
     standup_db_path: Annotated[str, AfterValidator(_absolute)] = Field(
@@ -42,6 +47,7 @@ class Settings(BaseSettings):
     )
     host: str = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
+    standup_public_url: BaseUrl | None = None
     standup_ttl_seconds: float = Field(default=43200, gt=0)
     standup_parked_ttl_seconds: float = Field(default=604800, gt=0)
     github_client_id: str | None = None
@@ -50,12 +56,22 @@ class Settings(BaseSettings):
         frozenset()
     )
     oauth_redirect_url: WebUrl | None = None
-    github_url: WebUrl = "https://github.com"
-    github_api_url: WebUrl = "https://api.github.com"
+    github_url: BaseUrl = GITHUB
+    github_api_url: BaseUrl | None = None
     cookie_secure: bool | None = None
     standup_team: bool = False
     standup_notify_urls: SecretStr | None = None
     standup_notify_owner: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trimmed(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """An env file saved on Windows leaves a carriage return even in its empty values."""
+        trimmed = {
+            name: value.strip() if isinstance(value, str) else value
+            for name, value in values.items()
+        }
+        return {name: value for name, value in trimmed.items() if value != ""}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -66,6 +82,18 @@ class Settings(BaseSettings):
                 "STANDUP_TEAM with GitHub needs GITHUB_ALLOWED_USERS, or anyone could join the team"
             )
         return self
+
+    @property
+    def allowed_logins(self) -> frozenset[str] | None:
+        """None admits any GitHub user. Switching GitHub off does not let in those who once came."""
+        anyone = self.github_client_id and not self.github_allowed_users
+        return None if anyone else self.github_allowed_users
+
+    @property
+    def github_api(self) -> str:
+        """An Enterprise server's tokens must not go to github.com for want of a second setting."""
+        own = "https://api.github.com" if self.github_url == GITHUB else f"{self.github_url}/api/v3"
+        return self.github_api_url or own
 
     @property
     def database(self) -> Path | None:

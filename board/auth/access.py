@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-from board.auth.signing import Credential, Kind, Signer
-from board.errors import Forbidden, NotFound, Unauthorized, Unavailable
+from board.auth.signing import MAX_LABEL, Credential, Kind, Signer
+from board.auth.throttle import Throttle
+from board.errors import NotFound, Unauthorized, Unavailable
 from board.storage.credentials import CredentialStore, TokenRecord
 
 SAVE_USE_EVERY = 30
+# No credential is longer, and what is longer must not sit in the cache.
+MAX_LENGTH = 4096
 
 _USED = "this invite was already used"
 _NAMES = {
@@ -17,6 +20,7 @@ _NAMES = {
     Kind.COOKIE: "a browser's cookie",
     Kind.BROWSER_CODE: "a sign-in link for a browser",
     Kind.MACHINE_CODE: "a code for `standup login`",
+    Kind.STATE: "the start of a sign-in with GitHub",
 }
 
 
@@ -26,8 +30,9 @@ class Access:
         signer: Signer,
         store: CredentialStore,
         clock: Callable[[], float],
-        allowed_logins: frozenset[str],
+        allowed_logins: frozenset[str] | None,
     ) -> None:
+        self.throttle = Throttle(clock)
         self._signer = signer
         self._read = lru_cache(maxsize=4096)(signer.read)
         self._store = store
@@ -38,14 +43,22 @@ class Access:
         self._spent: set[str] = set()
 
     async def load(self) -> None:
-        self._tokens = {record.id: record for record in await self._store.tokens()}
+        records = await self._store.tokens(self._signer.mark)
+        self._tokens = {record.id: record for record in records}
         self._spent = await self._store.spent()
 
     def issue(self, kind: Kind, owner: str, login: str | None = None, label: str = "") -> str:
         return self._signer.issue(kind, owner, self._clock(), login, label)
 
+    async def grant(self, owner: str, login: str | None, machine: str) -> str:
+        """A new token, which its owner can see and revoke before it is ever used."""
+        token = self.issue(Kind.TOKEN, owner, login, machine[:MAX_LABEL])
+        self.admit(Kind.TOKEN, token)
+        await self.save_use()
+        return token
+
     def admit(self, kind: Kind, text: str) -> Credential:
-        credential = self._read(text)
+        credential = self._read(text) if len(text) <= MAX_LENGTH else None
         if credential is None:
             raise Unauthorized(f"this is not {_NAMES[kind]} of this board, or its secret changed")
         if credential.kind is not kind:
@@ -64,12 +77,11 @@ class Access:
             raise Unauthorized("this browser was signed out" if credential.is_person else _USED)
         if self._clock() > credential.expires_at:
             raise Unauthorized(f"this is {_NAMES[credential.kind]} that has expired")
-        if credential.login:
-            self.check_login(credential.login)
+        if credential.login and not self.allows(credential.login):
+            raise Unauthorized(f"{credential.login} is no longer on this board's allowlist")
 
-    def check_login(self, login: str) -> None:
-        if self._allowed_logins and login.lower() not in self._allowed_logins:
-            raise Forbidden(f"the GitHub user {login} is not on this board's allowlist")
+    def allows(self, login: str) -> bool:
+        return self._allowed_logins is None or login.lower() in self._allowed_logins
 
     async def redeem(self, kind: Kind, code: str) -> Credential:
         invite = self.admit(kind, code.strip())

@@ -1,6 +1,8 @@
 """Credentials are signed statements. Each kind has its own salt, so none serves as another."""
 
 import hashlib
+import hmac
+import os
 import secrets
 import tempfile
 from contextlib import suppress
@@ -15,6 +17,8 @@ from board.settings import Settings
 
 INVITE_LIFETIME = 15 * 60
 COOKIE_LIFETIME = 30 * 24 * 3600
+STATE_LIFETIME = 10 * 60
+MAX_LABEL = 60
 
 
 class Kind(Enum):
@@ -22,12 +26,15 @@ class Kind(Enum):
     COOKIE = "cookie"
     BROWSER_CODE = "link"
     MACHINE_CODE = "code"
+    # Ties a browser that comes back from GitHub to the one that went there.
+    STATE = "state"
 
 
 _LIFETIMES = {
     Kind.COOKIE: COOKIE_LIFETIME,
     Kind.BROWSER_CODE: INVITE_LIFETIME,
     Kind.MACHINE_CODE: INVITE_LIFETIME,
+    Kind.STATE: STATE_LIFETIME,
 }
 
 
@@ -53,21 +60,23 @@ class Credential(NamedTuple):
 
 class Signer:
     def __init__(self, secret: str) -> None:
-        options = {"digest_method": hashlib.sha256}
+        key, options = os.fsencode(secret), {"digest_method": hashlib.sha256}
         self._serializers = {
-            kind: URLSafeSerializer(secret, salt=kind.value, signer_kwargs=options) for kind in Kind
+            kind: URLSafeSerializer(key, salt=kind.value, signer_kwargs=options) for kind in Kind
         }
+        # It starts every id, so that a record shows whether its token died with an older secret.
+        self.mark = hmac.new(key, b"mark", hashlib.sha256).hexdigest()[:8]
 
     def issue(
         self, kind: Kind, owner: str, now: float, login: str | None = None, label: str = ""
     ) -> str:
-        fields = [secrets.token_hex(8), owner, int(now), login, label]
+        fields = [self.mark + secrets.token_hex(8), owner, int(now), login, label]
         return f"standup_{kind.value}_{self._serializers[kind].dumps(fields)}"
 
     def read(self, text: str) -> Credential | None:
         for kind, serializer in self._serializers.items():
             prefix = f"standup_{kind.value}_"
-            if text.startswith(prefix):
+            if text.startswith(prefix) and text.isascii():
                 with suppress(BadData):
                     return Credential(kind, *serializer.loads(text.removeprefix(prefix)))
         return None
@@ -98,5 +107,6 @@ def _generate(path: Path) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
         print(secrets.token_urlsafe(48), file=draft, flush=True)
+        os.fsync(draft.fileno())
         with suppress(FileExistsError):
             path.hardlink_to(draft.name)

@@ -19,8 +19,10 @@ class CredentialStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def tokens(self) -> list[TokenRecord]:
-        return [TokenRecord(*row) for row in await self._database.read("SELECT * FROM tokens")]
+    async def tokens(self, mark: str) -> list[TokenRecord]:
+        """Those of one secret. The others stay, so that its return brings no revoked token back."""
+        query = "SELECT * FROM tokens WHERE id LIKE ? ORDER BY created_at"
+        return [TokenRecord(*row) for row in await self._database.read(query, [f"{mark}%"])]
 
     async def save_tokens(self, records: Iterable[TokenRecord], durable: bool = False) -> None:
         """A revocation is never undone, whatever order the writes come in."""

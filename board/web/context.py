@@ -40,7 +40,10 @@ def caller() -> Credential:
     credential = here.access.admit(Kind.COOKIE, cookie)
     # The cookie names the origin that it was given at, which holds behind any proxy.
     if request.method not in ("GET", "HEAD") and request.headers.get("Origin") != credential.label:
-        raise Forbidden("Origin: a write by cookie must come from this board's own page")
+        raise Forbidden(
+            f"Origin: a write by cookie must come from the page at {credential.label}, "
+            "where this browser signed in; use that address, or sign out and in again"
+        )
     return credential
 
 

@@ -1,13 +1,137 @@
-"""Signing in with GitHub."""
+"""Signing in with GitHub: the browser's flow, and the last step of a machine's."""
 
+import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlencode
 
-from quart import Quart
+from pydantic import Field
+from quart import Blueprint, Quart, Response, redirect, request
+from werkzeug.wrappers import Response as Redirect
 
+from board.auth.origins import browser_origin, origin_of
+from board.auth.signing import STATE_LIFETIME, Credential, Kind
+from board.auth.throttle import Throttled
 from board.core import Board
+from board.errors import Forbidden, Invalid, NotFound, Refusal, Unauthorized
+from board.fields import MAX_TEXT, Text, Value
+from board.web.context import board, body, cookie_name, json_response
+from board.web.errors import refused
+from board.web.signin import count_attempt, set_cookie, sign_in, throttled, uncached
+
+if TYPE_CHECKING:
+    from board.auth.github import GitHub, Identity
+
+github = Blueprint("github", __name__, url_prefix="/auth")
+github.after_request(uncached)
+
+
+class Exchange(Value):
+    github_token: Annotated[str, Field(pattern=r"^[!-~]+$", max_length=MAX_TEXT)]
+    machine: Text = ""
 
 
 @asynccontextmanager
 async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
+    app.register_blueprint(github)
     yield
+
+
+@github.before_request
+async def guard() -> None:
+    if not board().settings.github_client_id:
+        raise NotFound('this board has no GitHub sign-in; ask its host for a "standup invite"')
+    count_attempt()
+
+
+@github.errorhandler(Refusal)
+async def explain(error: Refusal) -> Response | Redirect:
+    """A browser goes back to the page, which has words for each reason."""
+    if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
+        return redirect(f"/?error={error.details.get('reason', 'github')}")
+    return await (throttled(error) if isinstance(error, Throttled) else refused(error))
+
+
+@github.get("/login")
+async def login() -> Redirect:
+    access, settings = board().access, board().settings
+    configured = origin_of(settings.oauth_redirect_url or settings.standup_public_url)
+    origin = configured or browser_origin(request.scheme, request.headers)
+    cookie = access.issue(Kind.STATE, "", label=origin)
+    query = {
+        "client_id": settings.github_client_id,
+        "redirect_uri": _callback_url(origin),
+        "scope": "user:email",
+        "state": access.admit(Kind.STATE, cookie).id,
+    }
+    response = redirect(f"{settings.github_url}/login/oauth/authorize?{urlencode(query)}")
+    set_cookie(response, _state_cookie(), cookie, origin, STATE_LIFETIME)
+    return response
+
+
+@github.get("/callback")
+async def callback() -> Redirect:
+    origin, code = _departure().label, _code()
+    async with _connect() as api:
+        identity = _allowed(await api.identify(await api.redeem(code, _callback_url(origin))))
+    response = redirect("/")
+    sign_in(response, identity.email, identity.login, origin)
+    response.delete_cookie(_state_cookie())
+    return response
+
+
+@github.post("/exchange")
+async def exchange() -> Response:
+    offer = await body(Exchange)
+    async with _connect() as api:
+        await api.check_issuer(offer.github_token)
+        login, email = _allowed(await api.identify(offer.github_token))
+    token = await board().access.grant(email, login, offer.machine or "standup login")
+    return json_response({"token": token, "login": login, "email": email})
+
+
+def _connect() -> AbstractAsyncContextManager["GitHub"]:
+    from board.auth.github import connect  # httpx would slow every start.
+
+    return connect(board().settings)
+
+
+def _callback_url(origin: str) -> str:
+    return board().settings.oauth_redirect_url or f"{origin}/auth/callback"
+
+
+def _state_cookie() -> str:
+    return f"{cookie_name()}_state"
+
+
+def _departure() -> Credential:
+    """What this same browser was given when it left for GitHub."""
+    with suppress(Unauthorized):
+        state = board().access.admit(Kind.STATE, request.cookies.get(_state_cookie(), ""))
+        if state.id == request.args.get("state"):
+            return state
+    raise Invalid(
+        "state: this browser did not start that sign-in, or took too long; sign in again",
+        reason="state",
+    )
+
+
+def _code() -> str:
+    if code := request.args.get("code"):
+        return code[:200]
+    error = request.args.get("error", "no code")[:60]
+    if error == "access_denied":
+        raise Forbidden("the sign-in was cancelled at GitHub", reason="denied")
+    logging.getLogger(__name__).warning("GitHub sent a browser back with %a", error)
+    raise Invalid(f"code: GitHub sent none, but {error!a}; check the OAuth app's callback URL")
+
+
+def _allowed(identity: "Identity") -> "Identity":
+    if not board().access.allows(identity.login):
+        raise Forbidden(
+            f"the GitHub user {identity.login} is not on this board's allowlist; "
+            "ask its host to add it to GITHUB_ALLOWED_USERS",
+            reason="allowlist",
+        )
+    return identity

@@ -1,42 +1,56 @@
 """Invites become cookies and tokens here."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
 from quart import Blueprint, Response, redirect, request
 from werkzeug.wrappers import Response as Redirect
 
-from board.auth.signing import COOKIE_LIFETIME, INVITE_LIFETIME, Kind
-from board.errors import Forbidden, Refusal
+from board.auth.access import MAX_LENGTH
+from board.auth.origins import browser_origin, client_behind, is_foreign
+from board.auth.signing import COOKIE_LIFETIME, INVITE_LIFETIME, Credential, Kind
+from board.auth.throttle import Throttled
+from board.errors import Forbidden, Invalid, Unauthorized
 from board.fields import Text, Value
 from board.web.context import board, body, caller, cookie_name, json_response, no_content, person
+from board.web.errors import refused
 
 signin = Blueprint("signin", __name__, url_prefix="/auth")
 
 
 class Redemption(Value):
-    code: Annotated[str, Field(max_length=2000)]
+    code: Annotated[str, Field(max_length=MAX_LENGTH)]
     machine: Text = ""
 
 
-def browser_origin() -> str:
-    """The board's address as the browser sees it, which a proxy may have changed."""
-    headers = request.headers
-    scheme = headers.get("X-Forwarded-Proto", request.scheme).partition(",")[0].strip()
-    host = headers.get("X-Forwarded-Host", request.host).partition(",")[0].strip()
-    return headers.get("Origin") or f"{scheme}://{host}"
+def count_attempt() -> None:
+    peer = (request.scope.get("client") or ("",))[0]
+    board().access.throttle.count(request.path, peer, client_behind(peer, request.headers))
 
 
-def set_cookie(response: Response | Redirect, owner: str, login: str | None, origin: str) -> None:
-    secure = board().settings.cookie_secure
-    response.set_cookie(
-        cookie_name(),
-        board().access.issue(Kind.COOKIE, owner, login, origin),
-        max_age=COOKIE_LIFETIME,
-        secure=origin.startswith("https:") if secure is None else secure,
-        httponly=True,
-        samesite="Lax",
-    )
+def set_cookie(response: Response | Redirect, name: str, value: str, origin: str, age: int) -> None:
+    forced = board().settings.cookie_secure
+    secure = origin.startswith("https:") if forced is None else forced
+    response.set_cookie(name, value, max_age=age, secure=secure, httponly=True, samesite="Lax")
+
+
+def sign_in(response: Response | Redirect, owner: str, login: str | None, origin: str) -> None:
+    cookie = board().access.issue(Kind.COOKIE, owner, login, origin)
+    set_cookie(response, cookie_name(), cookie, origin, COOKIE_LIFETIME)
+
+
+@signin.after_request
+async def uncached(response: Response) -> Response:
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+@signin.app_errorhandler(Throttled)
+async def throttled(error: Throttled) -> Response:
+    response = await refused(error)
+    response.headers["Retry-After"] = str(error.details["retry_after"])
+    return response
 
 
 @signin.post("/link")
@@ -44,18 +58,17 @@ async def link() -> Response:
     # Another site's form cannot send this type, so it cannot sign a visitor in as someone else.
     if "Origin" in request.headers and not request.is_json:
         raise Forbidden("Content-Type: must be application/json")
-    invite = await board().access.redeem(Kind.BROWSER_CODE, (await body(Redemption)).code)
+    origin = browser_origin(request.scheme, request.headers)
+    invite, _ = await _redeem(Kind.BROWSER_CODE)
     response = json_response({"owner": invite.owner})
-    set_cookie(response, invite.owner, invite.login, browser_origin())
+    sign_in(response, invite.owner, invite.login, origin)
     return response
 
 
 @signin.post("/code")
 async def code() -> Response:
-    access, redemption = board().access, await body(Redemption)
-    invite = await access.redeem(Kind.MACHINE_CODE, redemption.code)
-    token = access.issue(Kind.TOKEN, invite.owner, invite.login, redemption.machine[:60])
-    access.admit(Kind.TOKEN, token)
+    invite, machine = await _redeem(Kind.MACHINE_CODE)
+    token = await board().access.grant(invite.owner, invite.login, machine)
     return json_response({"token": token, "owner": invite.owner})
 
 
@@ -96,15 +109,24 @@ async def revoke(token_id: str) -> Response:
 
 @signin.route("/logout", methods=["GET", "POST"])
 async def logout() -> Redirect:
-    if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
-        raise Forbidden("sign out from the board's own page")
-    try:
+    cookie = None
+    with suppress(Unauthorized):
         cookie = board().access.admit(Kind.COOKIE, request.cookies.get(cookie_name(), ""))
-    except Refusal:
-        pass
-    else:
+    if is_foreign(request.scheme, request.headers, cookie.label if cookie else None):
+        raise Forbidden("sign out from the board's own page")
+    if cookie:
         await board().access.sign_out(cookie)
         board().hub.recheck()
     response = redirect("/", 303)
     response.delete_cookie(cookie_name())
     return response
+
+
+async def _redeem(kind: Kind) -> tuple[Credential, str]:
+    """Only failures count, so that strangers behind the same proxy cannot lock an invite out."""
+    try:
+        redemption = await body(Redemption)
+        return await board().access.redeem(kind, redemption.code), redemption.machine
+    except (Invalid, Unauthorized):
+        count_attempt()
+        raise

@@ -3,38 +3,45 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 
 from standup_client import config
 from standup_client.api import Board
+from standup_client.browser import open_link
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure, Refused
+from standup_client.errors import Failure, Refused, SignedOut
 from standup_client.shapes import Fields
 from standup_client.text import plain
 from standup_client.wiring.launcher import link_launcher
 
+# A code is spent even if its answer is missed, and the board may have to wait for GitHub.
+TIMEOUT = 20
+
 
 def login(parser: Parser) -> int:
     parser.add_argument("--url", help="the board's address; default: the saved one")
-    parser.add_argument("--code", required=True, help='from "standup invite" or the page')
+    parser.add_argument("--code", help='from "standup invite" or the page; default: ask GitHub')
     args = parser.parse()
     settings = config.load()
-    url = (args.url or settings.url).strip().rstrip("/")
+    # An address copied from the browser may end in a view or a sign-in link's code.
+    url = re.split(r"[?#]", (args.url or settings.url).strip())[0].rstrip("/")
     if not url:
         parser.error("--url is required")
+    if " " in url or not url.isprintable():
+        parser.error("--url holds a space or a control character")
     with Board(url) as board:
-        try:
-            redemption = {"code": args.code, "machine": settings.machine}
-            answer = Fields(board.call("POST", "/auth/code", redemption))
-        except Refused as refusal:
-            raise Failure(f'{refusal}; get a new code with "standup invite"') from None
-    token, owner = answer.text("token"), plain(answer.text("owner"))
-    if not token.isprintable() or not token:
-        raise Failure(f"{url} does not answer as a board does")
+        if args.code is None:
+            answer = _ask_github(board, settings.machine)
+        else:
+            answer = _redeem(board, args.code, settings.machine)
+    token, owner = answer.text("token"), plain(answer.text("owner") or answer.text("email"))
+    if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
+        raise Failure(f"{url} does not answer as a board does; check the address")
     config.save(url, token)
     for note in link_launcher():
         warn(note)
-    if os.environ.get("STANDUP_URL") or os.environ.get("STANDUP_TOKEN"):
-        warn("STANDUP_URL or STANDUP_TOKEN is set in the environment, and overrides this login")
+    _mind_the_environment("overrides this login")
     text = f'logged in to {url} as {owner}; now run "standup init" in a repo, or with --global'
     show(args, {"url": url, "owner": owner}, text)
     return 0
@@ -43,16 +50,62 @@ def login(parser: Parser) -> int:
 def logout(parser: Parser) -> int:
     args = parser.parse()
     saved = config.load(env={})
+    _mind_the_environment("still applies")
     if not saved.token:
         show(args, {"revoked": False}, "this machine has no saved login")
         return 0
-    try:
-        with Board(saved.url, saved.token) as board:
-            board.call("DELETE", "/auth/tokens/current")
-        revoked = True
-    except Failure:
-        warn("the board did not confirm that the token is revoked; check the list on its page")
-        revoked = False
+    revoked = _revoke(saved)
     config.save(None, None)
     show(args, {"revoked": revoked}, f"logged out of {saved.url}")
     return 0
+
+
+def _redeem(board: Board, code: str, machine: str) -> Fields:
+    redemption = {"code": code.rpartition("#")[2], "machine": machine}
+    try:
+        return Fields(board.call("POST", "/auth/code", redemption, TIMEOUT))
+    except Refused as refusal:
+        if refusal.status != 401:
+            raise
+        raise Failure(
+            f'{refusal}; get a new code from the board\'s page, or with "standup invite"'
+        ) from None
+
+
+def _ask_github(board: Board, machine: str) -> Fields:
+    from standup_client.device_flow import DeviceFlow
+
+    offered = Fields(board.call("GET", "/config"))
+    if not offered.text("github_client_id"):
+        raise Failure(
+            f"the board at {board.url} has no GitHub sign-in; "
+            'pass --code, with a code from its page or from "standup invite"'
+        )
+    flow = DeviceFlow(
+        offered.text("github_url") or "https://github.com", offered.text("github_client_id")
+    )
+    challenge = flow.start()
+    warn(f"open {challenge.page} and enter the code {challenge.user_code}")
+    if sys.stderr.isatty():
+        open_link(challenge.page)
+    offer = {"github_token": flow.wait(challenge), "machine": machine}
+    board.close()  # After so long, a router may have dropped the connection without a word.
+    return Fields(board.call("POST", "/auth/exchange", offer, TIMEOUT))
+
+
+def _revoke(saved: config.Config) -> bool:
+    try:
+        with Board(saved.url, saved.token) as board:
+            board.call("DELETE", "/auth/tokens/current")
+    except SignedOut:
+        pass  # The board refuses it already.
+    except Failure:
+        warn("the board did not confirm that the token is revoked; revoke it on the board's page")
+        return False
+    return True
+
+
+def _mind_the_environment(effect: str) -> None:
+    for name in ("STANDUP_URL", "STANDUP_TOKEN"):
+        if os.environ.get(name):
+            warn(f"{name} is set in the environment, and {effect}")
