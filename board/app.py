@@ -8,6 +8,7 @@ from functools import partial
 from quart import Quart, Request
 from quart.typing import ResponseTypes
 
+from board import notifications
 from board.alerts import Alerts
 from board.auth.access import Access
 from board.auth.signing import load_signer
@@ -26,7 +27,7 @@ from board.web.hub import Hub
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
 Layer = Callable[[Quart, Board], AbstractAsyncContextManager[None]]
 
-LAYERS: list[Layer] = [github.layer, timeline, items]
+LAYERS: list[Layer] = [notifications.layer, github.layer, timeline, items]
 
 
 class App(Quart):

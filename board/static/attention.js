@@ -36,9 +36,7 @@ listen((event, _, leading) => {
   if (roster.owner === null || event === "ping") return;
   const before = needy;
   needy = new Map(roster.alerts);
-  for (const row of roster.rows.values()) {
-    if (row.state === "needs_you" && row.owner === roster.owner) needy.set(keyOf(row), row);
-  }
+  for (const row of roster.rows.values()) if (roster.needsMe(row)) needy.set(keyOf(row), row);
   const count = roster.liveness === "denied" ? 0 : needy.size;
   const title = `${count ? `(${count}) ` : ""}standup${roster.liveness === "away" ? " · not live" : ""}`;
   if (title !== document.title) {

@@ -15,6 +15,9 @@ export class Roster {
     return Date.now() / 1000 + this.#skew;
   }
 
+  /** A teammate's session that waits for an answer is not this viewer's to give. */
+  needsMe = (row) => row.state === "needs_you" && row.owner === this.owner;
+
   apply(event, data) {
     if (event === "snapshot" || event === "ping") this.#skew = data.now - Date.now() / 1000;
     if (event === "snapshot") {

@@ -14,6 +14,7 @@ VERBS = {
     "doctor": ("doctor", "check the set-up, and say how to mend it"),
     "list": ("listing", "show this repo's sessions"),
     "watch": ("watch", "show the live board"),
+    "statusline": ("relay", "print one line of counts, for a status bar"),
     "status": ("narrative", "post this session's goal and step"),
     "done": ("narrative", "mark this session's work as finished"),
     "claim": ("claims", "take an item, so that no other session does"),
@@ -39,6 +40,10 @@ def main() -> int:
         from standup_client import hook
 
         hook.main(arguments)
+    if verb == "statusline" and not arguments:
+        from standup_client import statusline
+
+        return statusline.main()
     from standup_client.commands.running import run
 
     return run(verb, arguments)

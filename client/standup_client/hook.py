@@ -29,6 +29,11 @@ def config_file(env: Environment) -> bytes:
     return env.get(b"HOME", b"") + b"/.config/standup/env"
 
 
+def is_configured(env: Environment) -> bool:
+    in_environment = env.get(b"STANDUP_URL") and env.get(b"STANDUP_TOKEN")
+    return bool(in_environment) or posix.access(config_file(env), posix.R_OK)
+
+
 def state_folder(env: Environment) -> bytes:
     return (env.get(b"XDG_STATE_HOME") or env.get(b"HOME", b"") + b"/.local/state") + b"/standup"
 
@@ -50,6 +55,18 @@ def connect(env: Environment) -> _socket.socket:
         relay.close()
         raise
     return relay
+
+
+def reach(env: Environment) -> _socket.socket:
+    """As `connect`, but starts the relay if there is none."""
+    try:
+        return connect(env)
+    except OSError:
+        if __name__ == "__main__":
+            sys.path.append(__file__.rsplit("/", 2)[0])
+        from standup_client.relay.launch import connect_or_start
+
+        return connect_or_start(env)
 
 
 def exchange(relay: _socket.socket, fields: Environment, chunks: list[bytes]) -> bytes:
@@ -75,19 +92,11 @@ def read_input(patience: float = 0.5) -> list[bytes]:
 def _relay_event(agent: str) -> None:
     env = posix.environ
     payload = read_input()
-    in_environment = env.get(b"STANDUP_URL") and env.get(b"STANDUP_TOKEN")
-    if not payload or not (in_environment or posix.access(config_file(env), posix.R_OK)):
-        return
-    fields = {name: env[name] for name in PASSED_ON if name in env}
-    fields.update({b"verb": b"hook", b"agent": agent.encode(), b"ppid": b"%d" % posix.getppid()})
-    try:
-        relay = connect(env)
-    except OSError:
-        sys.path.insert(0, __file__.rsplit("/", 2)[0])
-        from standup_client.relay.launch import connect_or_start
-
-        relay = connect_or_start(env)
-    posix.write(1, exchange(relay, fields, payload))
+    if payload and is_configured(env):
+        fields = {name: env[name] for name in PASSED_ON if name in env}
+        fields[b"verb"], fields[b"agent"] = b"hook", agent.encode()
+        fields[b"ppid"] = b"%d" % posix.getppid()
+        posix.write(1, exchange(reach(env), fields, payload))
 
 
 def main(arguments: list[str]) -> None:

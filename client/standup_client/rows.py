@@ -94,6 +94,15 @@ def fetch_rows(board: Board, repo: str | None) -> Listing:
     return Listing(answer.number("now"), list(map(Row, answer.children("sessions"))))
 
 
+def by_repo(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    """By name and identity. A row with no identity joins the repo of its name."""
+    identities = {row.repo: row.repo_id for row in rows if row.repo_id}
+    repos: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        repos.setdefault((row.repo, row.repo_id or identities.get(row.repo, "")), []).append(row)
+    return dict(sorted(repos.items()))
+
+
 def nested(rows: Iterable[Row]) -> Iterator[tuple[Row, int]]:
     """Each row with its depth, subagents under their parents, and orphans at the top."""
     waiting = {row.key: row for row in rows}

@@ -13,7 +13,8 @@ function factsOf(row) {
   const { active_pr: pr, tokens, handoff } = row;
   return Object.entries({
     [row.type === "parked" ? "Reason" : "Waits for"]: reasonOf(row),
-    Step: row.current_step && joined(row.current_step, row.narrative_updated_at && `${age(row.narrative_updated_at)} ago`),
+    Step: row.current_step,
+    Posted: row.narrative_updated_at && `${age(row.narrative_updated_at)} ago`,
     Activity: row.activity,
     Title: row.goal && row.title,
     "Last prompt": row.last_prompt,
@@ -50,7 +51,7 @@ export function drawDetail(panel, row, close) {
     if (element.row === row) return;
     element.row = row;
     const { facts, lists, timeline, dismiss } = element.parts;
-    drawState(element, row.state, row.state_since);
+    drawState(element, row.state, row.state_since, row.owner);
     fill(element, { title: titleOf(row) });
     reconcile(facts, factsOf(row), "fact", ([name]) => name, (fact, [name, value]) => fill(fact, { name, value }));
     reconcile(lists, listsOf(row), "listing", ([title]) => title, (listing, [title, entries]) => {

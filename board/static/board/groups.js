@@ -63,11 +63,10 @@ function pairsOf(rows, everyone) {
 
 export function countsOf(roster) {
   const rows = [...roster.rows.values()];
-  const counts = { needs_you: roster.alerts.size, overlap: pairsOf(rows, roster.rows).length };
-  for (const { state, type } of rows) {
-    if (type === "agent" || type === state || state === "needs_you") counts[state] = (counts[state] ?? 0) + 1;
-  }
-  return counts;
+  const counts = {};
+  for (const { state, type } of rows) if (type === "agent" || type === state) counts[state] = (counts[state] ?? 0) + 1;
+  const needs_you = rows.filter(roster.needsMe).length + roster.alerts.size;
+  return { ...counts, needs_you, overlap: pairsOf(rows, roster.rows).length };
 }
 
 export function groupsOf(roster, query, unfolded) {
@@ -75,7 +74,7 @@ export function groupsOf(roster, query, unfolded) {
   const matching = [...roster.rows.values()].filter(matches).sort(byStart);
   const rows = query || unfolded ? matching : matching.filter((row) => !row.dormant);
   const urgent = [
-    ...rows.filter((row) => row.state === "needs_you").map((row) => ({ key: keyOf(row), row, showRepo: true, since: row.state_since })),
+    ...rows.filter(roster.needsMe).map((row) => ({ key: keyOf(row), row, showRepo: true, since: row.state_since })),
     ...[...roster.alerts.values()].filter(matches).map((alert) => ({ key: alert.id, alert, since: alert.since })),
   ].sort((a, b) => a.since - b.since);
   const pairs = pairsOf(rows, roster.rows);

@@ -1,6 +1,7 @@
 // Drawing the entries of a group: sessions, alerts and pairs.
 import { showAge } from "../ages.js";
 import { fill, reconcile, setAttribute, setText, showCommand } from "../dom.js";
+import { roster } from "../live.js";
 import { keyOf } from "../roster.js";
 import { STATES, isStale, joined, plural, reasonOf, resumeCommand, titleOf, topicOf, whoOf } from "./words.js";
 
@@ -16,16 +17,16 @@ export function drawEntry(element, entry, selected) {
   else drawRow(element, entry, entry.key === selected);
 }
 
-export function drawState(element, state, since) {
+export function drawState(element, state, since, owner = roster.owner) {
   setAttribute(element.parts.state.parentElement, "data-tone", state);
-  setText(element.parts.state, STATES[state]);
+  setText(element.parts.state, owner === roster.owner ? STATES[state] : STATES[state].replace("Your", "Their").replace("you", "them"));
   showAge(element.parts.age, since);
 }
 
 function drawRow(element, { key, row, isChild, showRepo }, isSelected) {
   const { open, chips, subagents, resume, pr } = element.parts;
   const announcesClaim = row.claims.includes(row.current_step?.replace(/^CLAIMED: */, ""));
-  drawState(element, row.state, row.state_since);
+  drawState(element, row.state, row.state_since, row.owner);
   fill(element, {
     open: titleOf(row),
     reason: reasonOf(row),
@@ -58,7 +59,6 @@ function drawAlert(element, alert) {
 function drawPair(element, { first, second, overlap }) {
   const where = (row) => joined(row.active_branch, whoOf(row));
   fill(element, { first: titleOf(first), second: titleOf(second), firstWhere: where(first), secondWhere: where(second) });
-  element.dataset.tone = "overlap";
   element.parts.first.dataset.key = keyOf(first);
   element.parts.second.dataset.key = keyOf(second);
   const files = overlap.files.slice(0, 2);
@@ -70,7 +70,6 @@ function drawPair(element, { first, second, overlap }) {
 function drawChips(parent, chips) {
   reconcile(parent, chips, "chip", String, (chip, [text, tone]) => {
     setText(chip, text);
-    setAttribute(chip, "title", text);
     setAttribute(chip, "data-tone", tone);
   });
 }

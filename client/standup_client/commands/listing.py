@@ -8,7 +8,7 @@ from standup_client.api import Board
 from standup_client.commands.running import Parser, show
 from standup_client.commands.speaker import find_session_id
 from standup_client.git.checkout import find_checkout, place_of
-from standup_client.rows import Row, fetch_rows, nested
+from standup_client.rows import Row, by_repo, fetch_rows, nested
 from standup_client.text import age, count, plain, short_id
 
 
@@ -21,14 +21,10 @@ def list_(parser: Parser) -> int:
         now, rows = fetch_rows(board, repo)
     me = find_session_id(args.session_id)
     team = len({row.owner for row in rows}) > 1
-    repos: dict[str, list[Row]] = {}
-    for row in rows:
-        repos.setdefault(row.repo_id or row.repo, []).append(row)
 
     lines = []
-    for members in repos.values():
-        first = members[0]
-        lines.append(f"{first.repo}  ({first.repo_id})" if first.repo_id else first.repo)
+    for (name, identity), members in by_repo(rows).items():
+        lines.append(f"{name}  ({identity})" if identity else name)
         members.sort(key=lambda row: (row.type == "parked", row.type != "agent"))
         for row, depth in nested(members):
             indent = "  " * min(depth + 1, 6)

@@ -1,4 +1,4 @@
-"""relay and follow."""
+"""relay, statusline and follow."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from standup_client.commands.running import Parser, show, warn
 from standup_client.errors import Failure
 from standup_client.relay import control
 from standup_client.shapes import Fields
+from standup_client.statusline import fetch
 from standup_client.text import count, plain, short_id
 
 RENEW_EVERY = 3.0
@@ -34,6 +35,11 @@ def relay(parser: Parser) -> int:
             *map(_describe, answer.children("sessions")),
         ]
         show(args, {"running": True, **answer.raw}, "\n".join(map(plain, filter(None, lines))))
+    return 0
+
+
+def statusline(parser: Parser) -> int:
+    print(fetch(b"json" if parser.parse().json else b"text").decode())
     return 0
 
 

@@ -9,7 +9,7 @@ if __name__ == "__main__":
         os._exit(0)
     os.setsid()
     os.closerange(5, 4096)
-    sys.path.insert(0, __file__.rsplit("/", 3)[0])
+    sys.path.append(__file__.rsplit("/", 3)[0])
 
     from standup_client.relay.daemon import main
 

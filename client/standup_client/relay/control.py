@@ -21,16 +21,13 @@ def ask(
 ) -> Fields:
     """Empty if there is no relay. It changes directory for a moment: mind other threads."""
     env = dict(os.environb) if env is None else env
-    connect = hook.connect
-    if start:
-        from standup_client.relay.launch import connect_or_start as connect
     try:
         here = os.getcwd()
     except OSError:
         here = "/"
     try:
         try:
-            relay = connect(env)
+            relay = hook.reach(env) if start else hook.connect(env)
         finally:
             os.chdir(here)
         with contextlib.closing(relay):

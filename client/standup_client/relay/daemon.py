@@ -24,6 +24,7 @@ from standup_client.relay.parker import Parker
 from standup_client.relay.sender import Sender
 from standup_client.relay.state import State, log, spawn
 from standup_client.relay.surveyor import Surveyor
+from standup_client.relay.tally import Tally
 from standup_client.relay.verbs import verbs
 from standup_client.relay.watcher import Watcher
 from standup_client.shapes import Fields
@@ -33,7 +34,7 @@ TICK = 0.5
 LINGER = 60.0
 UPGRADE_CHECK_EVERY = 15.0
 
-LAYERS: list[type[Layer]] = [Timelines, HookRules]
+LAYERS: list[type[Layer]] = [Tally, Timelines, HookRules]
 
 
 class Daemon:
@@ -136,7 +137,8 @@ class Daemon:
             if fields.get("verb") == "hook":
                 caller.sendall(self._intake.hear(fields, body))
             elif verb := self._verbs.get(fields.get("verb", "")):
-                caller.sendall(encode(verb(Fields.parse(body))))
+                answer = verb(Fields.parse(body))
+                caller.sendall(answer if isinstance(answer, bytes) else encode(answer))
 
 
 def main(name: str) -> None:

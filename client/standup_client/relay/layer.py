@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Union
 
 from standup_client.agents.events import Advice, Event
 from standup_client.relay.session import Session
 from standup_client.relay.state import State
 from standup_client.shapes import Fields
 
-Verb = Callable[[Fields], Mapping[str, object]]
+# It answers with JSON, or with bytes as they are.
+Verb = Callable[[Fields], Union[Mapping[str, object], bytes]]
 
 
 class Layer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from standup_client.api import Board, with_repo
 from standup_client.errors import Away, Refused
@@ -15,6 +16,20 @@ from standup_client.text import plain
 MAX_BACKOFF = 5.0
 
 News = tuple[str, Fields]
+
+
+class Alert(NamedTuple):
+    """Something that waits on a person."""
+
+    repo: str
+    title: str
+    waiting_for: str
+    since: float
+
+    @classmethod
+    def read(cls, fields: Fields) -> Alert:
+        repo, title, waiting_for = (plain(fields.text(name)) for name in cls._fields[:3])
+        return cls(repo, title, waiting_for, fields.number("since"))
 
 
 def follow(board: Board, repo: str | None) -> Iterator[News]:
@@ -34,6 +49,7 @@ def follow(board: Board, repo: str | None) -> Iterator[News]:
 class Model:
     def __init__(self) -> None:
         self.rows: dict[Key, Row] = {}
+        self.alerts: dict[str, Alert] = {}
         self.owner = ""
         self.team = False
         # None until the first answer or failure.
@@ -44,17 +60,25 @@ class Model:
         """By the board's clock."""
         return time.time() + self._skew
 
+    def needs_me(self, row: Row) -> bool:
+        return row.state == "needs_you" and row.owner == self.owner
+
     def apply(self, event: str, data: Fields) -> list[tuple[Row | None, Row | None]]:
         """Returns each row that the event touched, as it was and as it is."""
-        if data.number("now"):
+        if event in ("snapshot", "ping"):
             self._skew = data.number("now") - time.time()
         changes: dict[Key, Row | None] = {}
         if event == "away":
             self.live = False
         elif event == "snapshot":
             self.live, self.owner, self.team = True, plain(data.text("owner")), data.flag("team")
+            self.alerts = {alert.text("id"): Alert.read(alert) for alert in data.children("alerts")}
             changes = dict.fromkeys(self.rows)
             changes.update((row.key, row) for row in map(Row, data.children("sessions")))
+        elif event == "alert":
+            self.alerts[data.text("id")] = Alert.read(data)
+        elif event == "alert_gone":
+            self.alerts.pop(data.text("id"), None)
         elif event in ("session", "gone"):
             row = Row(data)
             changes = {row.key: row if event == "session" else None}

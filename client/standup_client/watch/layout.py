@@ -2,44 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from standup_client.rows import Key, Overlap, Row, nested
+from standup_client.rows import Overlap, Row, by_repo, nested
 from standup_client.text import age, count, short_id
-from standup_client.watch.cells import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, Span
-from standup_client.watch.feed import Model
+from standup_client.watch.cells import BOLD, CYAN, DIM, MAGENTA, RED, YELLOW, Span
+from standup_client.watch.feed import Alert, Model
+from standup_client.watch.summary import STATES, pairs
 
 STALE_AFTER = 15 * 60
 WIDE = 150
-
-STATES = {
-    "needs_you": ("▲", "needs you", f"{BOLD};{RED}"),
-    "your_turn": ("◆", "your turn", BLUE),
-    "working": ("●", "working", GREEN),
-    "waiting": ("◐", "waiting", CYAN),
-    "idle": ("○", "idle", DIM),
-    "offline": ("✕", "offline", DIM),
-    "parked": ("‖", "parked", MAGENTA),
-    "done": ("✓", "done", DIM),
-}
+MAX_PAIRS = 6
 
 # Called with the time, and only for the lines that are on screen.
 Line = Callable[[float], list[Span]]
-
-
-def counts(model: Model) -> list[Span]:
-    rows = [row for row in model.rows.values() if row.type in ("agent", "parked")]
-    tally = Counter(row.state for row in rows)
-    spans = [
-        Span(f"  {shape} {tally[state]} {word}", style)
-        for state, (shape, word, style) in STATES.items()
-        if tally[state] and state not in ("idle", "offline")
-    ]
-    if pairs := len(_pairs(rows)):
-        spans.insert(min(tally["needs_you"], 1), Span(f"  ⇄ {count(pairs, 'overlap')}", YELLOW))
-    return spans
 
 
 class Layout:
@@ -50,19 +27,29 @@ class Layout:
         self._rows = [row for row in rows if unfolded or query or not row.fields.flag("dormant")]
         self._folded = len(rows) - len(self._rows)
         self._query = query
+        self._main = max((width - 18) * 5 // 8, 10) if width < WIDE else width - 102
 
     def lines(self) -> list[Line]:
         rows = self._rows
-        urgent = sorted((r for r in rows if r.state == "needs_you"), key=lambda r: r.state_since)
-        lines = [
-            *_section("Needs you", RED, [partial(self._urgent, row) for row in urgent]),
-            *_section("Overlaps", YELLOW, [line for p in _pairs(rows) for line in self._pair(*p)]),
+        urgent = [
+            Alert(row.repo, row.topic or self._who(row), row.waiting_for, row.state_since)
+            for row in filter(self._model.needs_me, rows)
         ]
-        repos: dict[tuple[str, str], list[Row]] = {}
-        for row in rows:
-            if row.type == "agent":
-                repos.setdefault((row.repo, row.repo_id), []).append(row)
-        for (name, identity), members in sorted(repos.items()):
+        urgent += [a for a in self._model.alerts.values() if _contains(a[:3], self._query)]
+        urgent.sort(key=lambda alert: alert.since)
+        lines = [
+            *_section("Needs you", RED, [partial(self._urgent, alert) for alert in urgent]),
+            *_section(
+                "Overlaps",
+                YELLOW,
+                [
+                    line
+                    for p in pairs(rows)[: None if self._query else MAX_PAIRS]
+                    for line in self._pair(*p)
+                ],
+            ),
+        ]
+        for (name, identity), members in by_repo([r for r in rows if r.type == "agent"]).items():
             lines += _section(name, "", list(self._sessions(members)), identity)
         parked = [line for row in rows if row.type == "parked" for line in self._parked(row)]
         others = [row for row in rows if row.type not in ("agent", "parked")]
@@ -76,16 +63,16 @@ class Layout:
     def _emptiness(self) -> str:
         if self._query:
             return "Nothing matches. Esc clears the filter."
-        return 'No sessions. Run "standup init" in a repo, then start an agent there.' * bool(
-            self._model.live
-        )
+        advice = 'No sessions. Run "standup init" in a repo, then start an agent there.'
+        return advice if self._model.live else ""
 
-    def _urgent(self, row: Row, now: float) -> list[Span]:
+    def _urgent(self, alert: Alert, now: float) -> list[Span]:
         return [
-            *self._lead(row, now),
-            Span(row.waiting_for or "an answer", BOLD, 22 if self._width < WIDE else 32),
-            Span(f"  {row.repo}  ", DIM),
-            Span(row.topic or self._who(row)),
+            *_lead("needs_you", now - alert.since),
+            Span(alert.waiting_for or "an answer", BOLD),
+            Span(" · ", DIM),
+            Span(alert.title),
+            Span(f" · {alert.repo}", DIM),
         ]
 
     def _pair(self, row: Row, overlap: Overlap) -> Iterator[Line]:
@@ -101,7 +88,7 @@ class Layout:
         for row, depth in nested(rows):
             yield partial(self._session, row, depth, with_repo)
             if self._width < WIDE or row.claims or row.step or row.activity:
-                yield partial(self._doing, row, with_repo)
+                yield _fixed(*self._doing(row, with_repo))
             for label in row.subagents[:5]:
                 yield _fixed(Span("", width=18), Span(f"↳ {label}", DIM))
             if len(row.subagents) > 5:
@@ -111,27 +98,26 @@ class Layout:
         label = row.session_id.removeprefix(f"{row.parent[1]}:") if depth else ""
         topic = Span(("↳ " if depth else "") + (row.topic or label or row.handle), _tone(row, now))
         place = f"{row.branch} {row.pull_request}".strip()
+        lead = _lead(row.state, now - row.state_since)
         if self._width < WIDE:
-            room = max((self._width - 18) * 3 // 5, 10)
-            return [*self._lead(row, now), topic._replace(width=room), Span(f"  {place}", CYAN)]
+            return [*lead, topic._replace(width=self._main), Span(f"  {place}", CYAN)]
         return [
-            *self._lead(row, now),
-            topic._replace(width=self._width - 18 - 84),
+            *lead,
+            topic._replace(width=self._main),
             Span(f"  {place}", CYAN, 36),
             Span(f"  {self._who(row, with_repo)}", DIM, 37),
             Span(f"  {row.handle}", DIM),
         ]
 
-    def _doing(self, row: Row, with_repo: bool, now: float) -> list[Span]:
+    def _doing(self, row: Row, with_repo: bool) -> list[Span]:
         step = "" if row.step.removeprefix("CLAIMED: ") in row.claims else row.step
-        parts = [
-            Span(self._who(row, with_repo) if self._width < WIDE else "", DIM),
-            Span(step, _tone(row, now)),
-            Span(" ".join(f"[{item}]" for item in row.claims), MAGENTA),
-            Span(row.activity, DIM),
-        ]
-        spans = [span for part in parts if part.text for span in (Span(" · ", DIM), part)]
-        return [Span("", width=18), *spans[1:]]
+        doing = " · ".join(
+            filter(None, [*(f"[{item}]" for item in row.claims), step, row.activity])
+        )
+        if self._width >= WIDE:
+            return [Span("", width=18), Span(doing, DIM)]
+        who = Span(f"  {self._who(row, with_repo)}", DIM)
+        return [Span("", width=18), Span(doing, DIM, self._main), who]
 
     def _parked(self, row: Row) -> Iterator[Line]:
         yield partial(self._session, row, 0, True)
@@ -140,13 +126,6 @@ class Layout:
             Span(f"standup resume {row.handle}", BOLD),
             Span(f" · {row.parked_because} · {row.repo}", DIM),
         )
-
-    def _lead(self, row: Row, now: float) -> list[Span]:
-        shape, word, style = STATES.get(row.state, ("?", row.state, ""))
-        return [
-            Span(f" {shape} {word}", style, 13),
-            Span(f"{age(now - row.state_since):>3}", DIM, 5),
-        ]
 
     def _who(self, row: Row, with_repo: bool = False) -> str:
         agent = row.agent or (row.type if row.type not in ("agent", "done", "parked") else "")
@@ -159,6 +138,11 @@ def _section(title: str, style: str, lines: list[Line], aside: str = "") -> list
     return [_fixed(), heading, *lines] if lines else []
 
 
+def _lead(state: str, seconds: float) -> list[Span]:
+    shape, word, style = STATES.get(state, ("?", state, ""))
+    return [Span(f" {shape} {word}", style, 13), Span(f"{age(seconds):>3}", DIM, 5)]
+
+
 def _fixed(*spans: Span) -> Line:
     return lambda _: list(spans)
 
@@ -166,14 +150,6 @@ def _fixed(*spans: Span) -> Line:
 def _tone(row: Row, now: float) -> str:
     said_at = row.fields.number("narrative_updated_at")
     return DIM if said_at and now - said_at > STALE_AFTER else ""
-
-
-def _pairs(rows: list[Row]) -> list[tuple[Row, Overlap]]:
-    pairs: dict[frozenset[Key], tuple[Row, Overlap]] = {}
-    for row in rows:
-        for overlap in row.overlaps:
-            pairs.setdefault(frozenset((row.key, overlap.key)), (row, overlap))
-    return list(pairs.values())
 
 
 def _matches(row: Row, query: str) -> bool:
@@ -188,5 +164,9 @@ def _matches(row: Row, query: str) -> bool:
         row.step,
         *row.claims,
     ]
+    return _contains(facts, query)
+
+
+def _contains(facts: Iterable[str], query: str) -> bool:
     haystack = " ".join(facts).casefold()
     return all(word in haystack for word in query.casefold().split())

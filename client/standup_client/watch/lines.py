@@ -18,11 +18,21 @@ _HEARTBEAT = ("registered_at", "active_at")
 def print_changes(news: Iterable[News], as_json: bool) -> None:
     model = Model()
     for event, data in news:
-        was_live = model.live
+        was_live, alerts = model.live, dict(model.alerts)
         changes = model.apply(event, data)
         if model.live != was_live:
             status = "live" if model.live else "reconnecting"
             _print(json.dumps({"event": status}) if as_json else _stamped(status))
+        for name, alert in model.alerts.items():
+            if alert != alerts.get(name):
+                text = _stamped(f"{alert.repo}  needs_you ({alert.waiting_for})  {alert.title}")
+                _print(
+                    json.dumps({"event": "alert", "id": name, **alert._asdict()})
+                    if as_json
+                    else text
+                )
+        for name in alerts.keys() - model.alerts.keys() if as_json else ():
+            _print(json.dumps({"event": "alert_gone", "id": name}))
         for before, after in changes:
             if as_json and _facts(before) != _facts(after):
                 _print(_json(before, after))

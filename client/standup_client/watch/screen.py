@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Iterable
 
-from standup_client.watch.cells import BOLD, DIM, GREEN, RED, Span, draw
+from standup_client.watch.cells import BOLD, DIM, GREEN, RED, Span, cells, draw
 from standup_client.watch.feed import Model, News
-from standup_client.watch.layout import Layout, Line, counts
+from standup_client.watch.layout import Layout, Line
+from standup_client.watch.summary import counts, phrases
 from standup_client.watch.terminal import Terminal
 
 FRAME = 0.03
+TITLE = " standup"
 
 
 class Screen:
@@ -56,17 +58,17 @@ class Screen:
                         terminal.write("\a")
 
     def hear(self, news: News) -> bool:
-        """True if one of the viewer's own sessions has just begun to need them."""
+        """True if something has just begun to need the viewer."""
         model = self._model
-        first = not model.owner
+        started, alerts = bool(model.owner), set(model.alerts)
         changes = model.apply(*news)
-        if changes or news[0] != "ping":
+        if news[0] != "ping":
             self._laid_out = None
-        return not first and any(
-            after and after.owner == model.owner and after.state == "needs_you"
+        begun = any(
+            after and model.needs_me(after) and not (before and model.needs_me(before))
             for before, after in changes
-            if not before or before.state != "needs_you"
         )
+        return started and (begun or not alerts.issuperset(model.alerts))
 
     def press(self, key: str) -> bool:
         """False to quit."""
@@ -93,14 +95,18 @@ class Screen:
     def render(self, width: int, height: int) -> list[str]:
         if self._laid_out is None or self._laid_out[0] != width:
             layout = Layout(self._model, width, self._query, self._unfolded)
-            self._laid_out = (width, counts(self._model), layout.lines())
+            tally = [Span(f"  {text}", style) for text, style in phrases(counts(self._model))]
+            # A count that does not fit is left out whole.
+            while cells("".join(span.text for span in tally)) > max(width - len(TITLE), 0):
+                tally.pop()
+            self._laid_out = (width, tally, layout.lines())
         _, tally, lines = self._laid_out
         self._page = max(height - 2, 1)
         self._top = max(min(self._top, len(lines) - self._page), 0)
         now = self._model.now()
         body = [line(now) for line in lines[self._top : self._top + self._page]]
         body += [[]] * (self._page - len(body))
-        screen = [[Span(" standup", BOLD), *tally], *body, self._footer(len(lines))]
+        screen = [[Span(TITLE, BOLD), *tally], *body, self._footer(len(lines))]
         return [draw(spans, width, self._colour) for spans in screen[:height]]
 
     def _type(self, key: str) -> None:
