@@ -8,6 +8,7 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
 
 import uvloop
 from hypercorn.asyncio import serve
@@ -53,6 +54,8 @@ async def _serve(
     config.include_server_header = False
     config.errorlog = logging.getLogger("hypercorn")
 
+    asyncio.get_running_loop().set_exception_handler(_log_unless_cancelled)
+
     async with opener(settings) as app:
         on_ready(settings)
         config.bind = [f"fd://{listener.detach()}"]
@@ -72,6 +75,12 @@ async def _abandon_connections() -> None:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=0.05)
+
+
+def _log_unless_cancelled(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Some releases of asyncio report each connection that a shutdown cuts as a failure."""
+    if not isinstance(context.get("exception"), asyncio.CancelledError):
+        loop.default_exception_handler(context)
 
 
 def _listen(host: str, port: int) -> socket.socket:

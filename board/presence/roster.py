@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
-from board.errors import Unavailable
+from board.errors import StartupError, Unavailable
 from board.presence import reports
 from board.presence.inputs import Batch
 from board.presence.ledger import Ledger
@@ -57,7 +57,12 @@ class Roster:
         adapter = TypeAdapter(Session)
         scopes = defaultdict(list)
         for data in await self._store.load():
-            session = adapter.validate_python(from_json(data))
+            try:
+                session = adapter.validate_python(from_json(data))
+            except (ValueError, TypeError):
+                raise StartupError(
+                    "a session in the database is damaged; restore a backup, or move the file away"
+                ) from None
             scopes[self.scope(session.owner)].append(session)
         for scope, sessions in scopes.items():
             self._ledgers[scope] = Ledger(sessions)

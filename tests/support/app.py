@@ -53,7 +53,7 @@ class Caller:
         body = {"session_id": session_id, "machine": "desk", "repo": "api", **fields}
         return await self.call("POST", "/sessions", body, status)
 
-    async def act(self, session_id, action, status=200, **body):
+    async def act(self, session_id, action, /, status=200, **body):
         return await self.call("POST", f"/sessions/{session_id}/{action}", body, status)
 
     async def report(self, session_id, machine="desk", seq=None, **fields):

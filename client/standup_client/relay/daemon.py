@@ -42,13 +42,13 @@ class Daemon:
         self._name = name
         self._listener = listener
         self._state = state
-        self._sender = Sender(state)
+        self.sender = Sender(state)
         self._surveyor = Surveyor(state)
-        self._watcher = Watcher(state)
+        self.watcher = Watcher(state)
         self._parker = Parker(state)
         self._layers = [layer(state) for layer in LAYERS]
-        self._intake = Intake(state, self._sender, self._surveyor, self._layers)
-        self._verbs = verbs(name, state, self._sender, self._surveyor, self._watcher)
+        self.intake = Intake(state, self.sender, self._surveyor, self._layers)
+        self._verbs = verbs(name, state, self.sender, self._surveyor, self.watcher)
         for layer in self._layers:
             self._verbs.update(layer.verbs())
         self._calls: list[threading.Thread] = []
@@ -63,7 +63,7 @@ class Daemon:
         self._notice_login()
         store.load(state, f"{self._name}.json")
         self._listener.setblocking(False)
-        workers = [spawn(self._keep_running, part) for part in (self._sender, *self._layers)]
+        workers = [spawn(self._keep_running, part) for part in (self.sender, *self._layers)]
         workers.append(spawn(self._keep_ticking))
         while not state.stopping.is_set():
             if select.select([self._listener], [], [], TICK)[0]:
@@ -82,13 +82,13 @@ class Daemon:
     def tick(self) -> None:
         state, now = self._state, self._state.clock()
         self._notice_login()
-        self._watcher.tick()
+        self.watcher.tick()
         self._surveyor.tick()
         self._parker.tick()
         if state.unsaved:
             store.save(state, f"{self._name}.json")
         busy = any(layer.is_busy() for layer in self._layers)
-        if state.sessions or self._watcher.is_following or busy:
+        if state.sessions or self.watcher.is_following or busy:
             self._needed_at = now
         # With its socket removed, no hook can reach it and none can start another.
         if now - self._needed_at > LINGER or not os.path.exists(f"{self._name}.sock"):
@@ -135,7 +135,7 @@ class Daemon:
             fields = dict(field.partition("=")[::2] for field in os.fsdecode(header).split("\0"))
             self._notice_login()
             if fields.get("verb") == "hook":
-                caller.sendall(self._intake.hear(fields, body))
+                caller.sendall(self.intake.hear(fields, body))
             elif verb := self._verbs.get(fields.get("verb", "")):
                 answer = verb(Fields.parse(body))
                 caller.sendall(answer if isinstance(answer, bytes) else encode(answer))

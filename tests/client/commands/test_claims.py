@@ -1,0 +1,27 @@
+import pytest
+
+from tests.support.stand_ins import BAD_BOARDS, Loopback
+from tests.support.tools import STANDUP
+
+
+def test_of_thirty_two_processes_one_wins_and_the_rest_learn_who(desk, user):
+    claimants = [
+        desk.start(STANDUP, "claim", "Issue 7", "--session-id", f"s{n}") for n in range(32)
+    ]
+    codes = [claimant.wait() for claimant in claimants]
+    assert codes.count(0) == 1
+    winner = f"s{codes.index(0)}"
+    late = desk.standup("claim", "issue 7", "--session-id", "late", check=False)
+    assert (late.returncode, f'claimed by session "{winner}"' in late.stdout) == (1, True)
+    assert desk.standup("release", "--session-id", winner).stdout == 'released "Issue 7"\n'
+    desk.standup("claim", "issue 7", "--session-id", "late", "--as-subagent", "docs")
+    user.expect("late:docs", claims=["issue 7"], parent_session_id="late")
+
+
+@pytest.mark.parametrize("board", ["hangs up", "html", "other json", "401", "half a body"])
+def test_a_board_that_cannot_confirm_never_reports_a_win(machine, board):
+    with Loopback(BAD_BOARDS[board]) as server:
+        result = machine.log_in(server.url, "token").standup(
+            "claim", "x", "--session-id", "a", check=False
+        )
+    assert (result.returncode, result.stdout) == (3, "")

@@ -1,0 +1,67 @@
+import pytest
+
+from standup_client.redact import mask, safe_line, summary
+
+BODY = "Zq7" * 14
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"use {prefix}{BODY} here"
+            for prefix in (
+                "sk-ant-",
+                "sk-",
+                "ghp_",
+                "github_pat_",
+                "xoxb-",
+                "AIza",
+                "npm_",
+                "sk_live_",
+                "standup_token_",
+            )
+        ),
+        "AKIA" + "ZQ7" * 5 + "A",
+        f"eyJ{BODY}.{BODY}.{BODY}",
+        "PGPASSWORD=Zq7 psql",
+        "export AWS_SECRET_ACCESS_KEY='a Zq7'",
+        'STRIPE_KEY = "Zq7"',
+        '{"api_key": "Zq7"}',
+        "password: Zq7",
+        "mysql --password Zq7",
+        "postgres://me:Zq7@db/app",
+        "redis://:p@Zq7@db",
+        f"https://{BODY}@github.com/acme/api",
+        "https://example.com/?sig=Zq7",
+        f"Authorization: Bearer {BODY}",
+        f"https://hooks.slack.com/services/T0/B0/{BODY}",
+        f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_a_secret_is_masked(text):
+    assert "zq7" not in mask(text).lower()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fix the token refresh, and the password reset page",
+        "The token: it expires too soon",
+        "Run with DEBUG=1 and --limit=5",
+        "See https://example.com/docs?page=2 or git@github.com:acme/api.git",
+        "Rename task-notification-handler-registry at 3f9a1c52b71e04d8c40d77e1e6b2f93019c5aa60",
+    ],
+)
+def test_ordinary_words_are_left_alone(text):
+    assert mask(text) == text
+
+
+def test_a_summary_is_one_short_line_and_clipping_spares_no_half_of_a_key():
+    assert summary("\n  First line\nsecond") == "First line"
+    assert summary("x" * 66 + f" ghp_{BODY}") == "x" * 66 + " [secret]"
+    assert len(summary("word " * 4_000_000)) == 80
+
+
+def test_a_line_for_the_board_has_no_control_or_surrogate():
+    assert safe_line("a\n\x1b[0m\ud800\u202eb") == "a [0mb"

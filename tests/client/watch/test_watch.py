@@ -1,0 +1,110 @@
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from standup_client.watch.cells import cells
+from tests.support.stand_ins import Proxy
+from tests.support.tools import STANDUP
+from tests.support.waiting import eventually
+
+
+def test_the_screen_answers_in_order_and_fits_each_size(desk, user):
+    user.post("a", goal="ログインを直す🙂" * 30, active_branch="fix/login", files=["x.py"])
+    user.post(
+        "b",
+        goal="Ship it",
+        state="needs_you",
+        waiting_for="a question",
+        active_branch="ship",
+        files=["x.py"],
+    )
+    user.post("parked:c", type="parked", goal="Later")
+    watch = desk.terminal(STANDUP, "watch", size=(80, 24))
+    for width, height in ((80, 24), (200, 50), (80, 24)):
+        watch.tmux("resize-window", "-x", width, "-y", height)
+
+        def settled(height=height):
+            lines = watch.screen().splitlines()
+            return (
+                len(lines) == height and "standup" in lines[0] and "● live" in lines[-1] and lines
+            )
+
+        lines = eventually(settled, explain=watch.screen)
+        headings = [
+            line.strip()
+            for line in lines
+            if line.strip() in ("Needs you", "Overlaps", "api", "Parked")
+        ]
+        assert headings == ["Needs you", "Overlaps", "api", "Parked"]
+        columns = {
+            cells(line.rpartition(branch)[0])
+            for line in lines
+            for branch in ("  fix/login", "  ship")
+            if branch in line
+        }
+        assert len(columns) == 1
+        assert max(map(cells, lines)) <= width
+
+
+def test_it_scrolls_filters_and_rings(desk, user):
+    for number in range(30):
+        user.post(f"s{number}", goal=f"Goal {number:02}")
+    watch = desk.terminal(STANDUP, "watch", "--bell", size=(80, 24))
+    assert "Goal 29" not in watch.expect("Goal 00")
+    watch.press("G")
+    assert "Goal 00" not in watch.expect("Goal 29")
+    watch.type("/goal 17")
+    eventually(lambda: watch.screen().count("Goal") == 1 and "Goal 17" in watch.screen())
+    watch.press("Escape")
+    watch.expect("Goal 01")
+    assert watch.ask("window_bell_flag") == "0"
+    user.post("s3", state="needs_you")
+    eventually(lambda: watch.ask("window_bell_flag") == "1")
+
+
+def test_it_says_when_it_is_not_live_and_recovers(machine, user):
+    with Proxy(user.server.port) as proxy:
+        watch = machine.log_in(proxy.url, user.token).terminal(STANDUP, "watch")
+        watch.expect("No sessions")
+        proxy.is_up = False
+        proxy.cut()
+        watch.expect("not live")
+        user.post("a", goal="Meanwhile")
+        proxy.is_up = True
+        assert "● live" in watch.expect("Meanwhile")
+
+
+@pytest.mark.parametrize("ending", ["q", "C-c", signal.SIGTERM])
+def test_every_exit_gives_the_terminal_back(desk, ending):
+    script = f"trap : INT; stty -g > before; sh -c 'echo $$ > pid; exec {STANDUP} watch'; stty -g > after; echo back; sleep 60"
+    watch = desk.terminal("sh", "-c", script)
+    watch.expect("● live")
+    if isinstance(ending, str):
+        watch.press(ending)
+    else:
+        os.kill(int((desk.home / "pid").read_text()), ending)
+    assert "Traceback" not in watch.expect("back")
+    assert [watch.ask(flag) for flag in ("alternate_on", "cursor_flag", "wrap_flag")] == [
+        "0",
+        "1",
+        "1",
+    ]
+    assert (desk.home / "before").read_text() == (desk.home / "after").read_text()
+
+
+def test_a_pipe_gets_a_line_per_change_and_none_for_a_heartbeat(desk, user):
+    options = {"stdout": subprocess.PIPE, "text": True}
+    text, data = (
+        desk.start(STANDUP, "watch", *flags, **options).stdout for flags in ([], ["--json"])
+    )
+    assert (text.readline()[10:], json.loads(data.readline())) == ("live\n", {"event": "live"})
+    user.post("a", goal="Ship")
+    assert text.readline().endswith("desk  Ship\n")
+    assert json.loads(data.readline())["goal"] == "Ship"
+    user.post("a")
+    user.request("DELETE", "/sessions/a")
+    assert text.readline()[10:] == "api  a  gone\n"
+    assert json.loads(data.readline())["event"] == "gone"
