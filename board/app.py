@@ -52,7 +52,7 @@ async def open_app(
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(settings.database))
         access = Access(
-            load_signer(settings), CredentialStore(database), clock, settings.github_allowed_users
+            load_signer(settings), CredentialStore(database), clock, settings.allowed_logins
         )
         await access.load()
         stack.push_async_callback(access.save_use)

@@ -89,7 +89,8 @@ class Board:
         if 300 <= head.status < 400:
             return self._away(f"it redirects to {head.headers.get('location')}; use that address")
         answer = self._object(content, f"it answered {head.status}, and not as a board does")
-        if head.status >= 500 or "error" not in answer:
+        # A board's own 502 is about GitHub: the board itself is there.
+        if (head.status >= 500 and head.status != 502) or "error" not in answer:
             return self._away(str(answer.get("error", f"it answered {head.status}")))
         if head.status == 401 and "Authorization" in self._headers:
             return self._signed_out(answer)

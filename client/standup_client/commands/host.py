@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from standup_client import config
+from standup_client.browser import open_link
 from standup_client.commands.relay import keep_following
 from standup_client.commands.running import Parser, show
 from standup_client.errors import Failure, Unconfigured
@@ -26,6 +27,7 @@ def serve(parser: Parser) -> int:
     parser.add_argument("--host", help="default: HOST, or 127.0.0.1")
     parser.add_argument("--port", help="default: PORT, or 8080")
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
+    parser.add_argument("--no-login", action="store_true", help="leave this machine's client alone")
     parser.add_argument("--demo", action="store_true", help="play an invented team, in memory")
     args = parser.parse()
     with _server_side():
@@ -69,7 +71,7 @@ def token(parser: Parser) -> int:
         from board import host
         from board.settings import load_settings
 
-        text = host.token(load_settings(), args.owner, args.label[:60])
+        text = host.token(load_settings(), args.owner, args.label)
     show(args, {"token": text}, text)
     return 0
 
@@ -98,7 +100,8 @@ def _board_is_ready(args: argparse.Namespace, settings: Settings) -> None:
     from board.settings import LOCAL_OWNER
 
     host.remember_url(settings)
-    _announce(args, settings, LOCAL_OWNER, _join(settings) if _is_personal(settings) else [])
+    joined = _join(settings) if _is_personal(settings) and not args.no_login else []
+    _announce(args, settings, LOCAL_OWNER, host.advice(settings) + joined)
 
 
 def _demo_is_ready(args: argparse.Namespace, settings: Settings) -> None:
@@ -123,7 +126,7 @@ def _announce(args: argparse.Namespace, settings: Settings, owner: str, notes: l
     show(args, {"url": url, "link": link, "notes": notes}, "\n".join(lines))
     sys.stdout.flush()
     if not args.no_open:
-        threading.Thread(target=_open, args=[link], daemon=True).start()
+        open_link(link)
 
 
 def _is_personal(settings: Settings) -> bool:
@@ -163,11 +166,3 @@ def _follow(env: dict[bytes, bytes]) -> None:
 
 def _is_loopback(url: str) -> bool:
     return url.startswith(("http://127.0.0.1:", "http://localhost:"))
-
-
-def _open(link: str) -> None:
-    """With no display, `webbrowser` would start a text browser in the server's terminal."""
-    import webbrowser
-
-    if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
-        webbrowser.open(link)
