@@ -18,8 +18,8 @@ class Report:
 
     def figure(self, what, value, unit, at_most=None, at_least=None, beside=""):
         """`beside` gives the absolute numbers, or the baseline, from the same run."""
-        target = f"≤ {at_most}" if at_most else f"≥ {at_least}" if at_least else ""
-        missed = (at_most and value > at_most) or (at_least and value < at_least)
+        target = f"≤ {at_most}" if at_most is not None else f"≥ {at_least}" if at_least else ""
+        missed = (at_most is not None and value > at_most) or (at_least and value < at_least)
         if missed:
             self.missed.append(what)
         verdict = f"{target} {'MISSED' if missed else 'ok'}" if target else ""

@@ -14,8 +14,8 @@ SECRET = "a secret for the tests"
 
 
 class Server:
-    def __init__(self, machine, *arguments, **env):
-        self.machine, self.arguments = machine, arguments
+    def __init__(self, machine, *arguments, program=STANDUP, **env):
+        self.machine, self.program, self.arguments = machine, program, arguments
         self.env = {"SECRET_KEY": SECRET, "PORT": "0", **env}
         self.log = machine.home / "server.log"
         self.start()
@@ -24,7 +24,7 @@ class Server:
         """Again on the same port and database, after a stop."""
         with self.log.open("a") as log:
             self.process = self.machine.start(
-                *(STANDUP, "serve", "--no-open", "--json", *self.arguments),
+                *(self.program, "serve", "--no-open", "--json", *self.arguments),
                 env=self.env,
                 stdout=subprocess.PIPE,
                 stderr=log,
