@@ -1,13 +1,22 @@
 """The timeline's part in the server."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from quart import Quart
 
-from board.core import Board
+from board.core import Board, in_background
+from board.errors import Unavailable
+from board.timeline.archive import Archive
+from board.timeline.routes import routes
 
 
 @asynccontextmanager
 async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
-    yield
+    archive = app.extensions["timeline"] = Archive(board)
+    app.register_blueprint(routes(archive))
+    board.roster.listen(archive.row_changed)
+    async with in_background(archive.keep_sweeping()):
+        yield
+    with suppress(Unavailable):
+        await archive.sweep()

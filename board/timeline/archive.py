@@ -1,0 +1,128 @@
+"""Every owner's timelines: live while the session has a row, and kept for a while after."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+
+from pydantic_core import from_json, to_json
+
+from board.auth.signing import Credential
+from board.core import Board
+from board.errors import NotFound, Unavailable
+from board.presence.model import Key
+from board.presence.rows import Row
+from board.storage.timelines import Entry, Head, TimelineStore
+from board.timeline.inputs import Upload
+from board.web.hub import Viewer, frame
+
+MAX_TIMELINES = 1000
+SWEEP_EVERY = 1.0
+
+# Presence is pushed whole. A timeline is long, so its viewers are only told when to ask for more.
+_CHANGED = frame("changed", b"{}")
+
+
+class Archive:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._store = TimelineStore(board.database)
+        self._ttl = board.settings.standup_ttl_seconds
+        # Sessions whose end has not been written down yet.
+        self._ended: dict[Key, float] = {}
+        self._swept_at = 0.0
+
+    async def receive(self, key: Key, upload: Upload) -> str:
+        """Returns the epoch. A sender that sees it change knows that the board lost the rest."""
+        now = self._board.clock()
+        skew = 0 if upload.sent_at is None else round(now - upload.sent_at)
+        head, new = await self._store.save(
+            key,
+            to_json({**dict(upload.about), "skew": skew}),
+            [Entry(agent.id, now, to_json(agent)) for agent in upload.agents],
+            [Entry(e.id, e.at, to_json(e, exclude_none=True)) for e in upload.events],
+            upload.reset,
+            now,
+        )
+        self._nudge(key)
+        if new:
+            await self._drop_ended(await self._store.newest(key.owner, skip=MAX_TIMELINES))
+        return head.epoch
+
+    async def page(self, key: Key, after: int, limit: int) -> bytes:
+        page = await self._store.page(key, after, limit)
+        if page is None or self._has_expired(page.head):
+            raise NotFound("you have no timeline for that session; it may have expired")
+        more = page.next < page.head.seq
+        fields = {"now": self._board.clock(), "next": page.next, "more": more}
+        return b'%b,"agents":[%b],"events":[%b]}' % (
+            to_json(self._describe(page.head) | fields)[:-1],
+            b",".join(page.agents),
+            b",".join(page.events),
+        )
+
+    async def listing(self, owner: str) -> list[dict[str, object]]:
+        heads = await self._store.newest(owner)
+        return [self._describe(head) for head in heads if not self._has_expired(head)]
+
+    def stream(self, key: Key, credential: Credential) -> AsyncIterator[bytes]:
+        self._board.hub.check_room(key.owner)
+        return self._board.hub.stream(_topic(key), Viewer(credential), lambda: [_CHANGED])
+
+    def row_changed(self, before: Row | None, after: Row | None) -> None:
+        if before and not after:
+            self._ended[before.session.key] = self._board.clock()
+        if (before and before.standing.state) != (after and after.standing.state):
+            row = before or after
+            assert row is not None
+            self._nudge(row.session.key)
+
+    async def sweep(self) -> None:
+        now = self._board.clock()
+        if ended := dict(self._ended):
+            await self._store.touch(ended, max(ended.values()))
+            self._ended = dict(self._ended.items() - ended.items())
+        if abs(now - self._swept_at) >= 60:
+            self._swept_at = now
+            await self._drop_ended(await self._store.untouched_since(now - self._ttl))
+
+    async def keep_sweeping(self) -> None:
+        while True:
+            await asyncio.sleep(SWEEP_EVERY)
+            with suppress(Unavailable):  # The database has logged why.
+                await self.sweep()
+
+    async def _drop_ended(self, heads: Iterable[Head]) -> None:
+        for head in heads:
+            if not self._board.roster.row(_key(head)) and _key(head) not in self._ended:
+                await self._store.remove(head)
+
+    def _ended_at(self, head: Head) -> float | None:
+        if self._board.roster.row(_key(head)):
+            return None
+        return max(head.touched_at, self._ended.get(_key(head), 0))
+
+    def _has_expired(self, head: Head) -> bool:
+        ended_at = self._ended_at(head)
+        return ended_at is not None and self._board.clock() - ended_at > self._ttl
+
+    def _describe(self, head: Head) -> dict[str, object]:
+        row = self._board.roster.row(_key(head))
+        return {
+            "session_id": head.session_id,
+            **from_json(head.about),
+            "state": row.standing.state if row else "ended",
+            "ended_at": self._ended_at(head),
+            "epoch": head.epoch,
+        }
+
+    def _nudge(self, key: Key) -> None:
+        for viewer in self._board.hub.viewers(_topic(key)):
+            viewer.offer("changed", _CHANGED)
+
+
+def _key(head: Head) -> Key:
+    return Key(head.owner, head.session_id)
+
+
+def _topic(key: Key) -> tuple[str, Key]:
+    return "timeline", key

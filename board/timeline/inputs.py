@@ -1,0 +1,71 @@
+"""What a relay, or `standup replay`, may send of a timeline."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from board.fields import MAX_ID, Count, Id, Seconds, Text, Value, one_line, visible
+from board.presence.model import Tokens
+
+MAX_MESSAGE = 10_000
+MAX_BATCH = 1000
+
+Kind = Literal["user", "say", "tool", "results", "order", "report", "finish", "usage", "compact"]
+Message = Annotated[str, Field(max_length=MAX_MESSAGE), AfterValidator(visible)]
+# The session itself is the agent "".
+AgentId = Annotated[str, Field(max_length=MAX_ID), AfterValidator(one_line)]
+
+
+class Event(Value):
+    """It replaces any earlier event with its id, so sending one twice is harmless."""
+
+    id: Id
+    kind: Kind
+    at: Seconds
+    agent: AgentId = ""
+    text: Message | None = None
+    words: Count | None = None
+    label: Text | None = None
+    call: Id | None = None
+    tool: Text | None = None
+    path: Text | None = None
+    # What the agent's run of tool calls has come to with this one, and this one's place in it.
+    beat: Text | None = None
+    step: Count | None = None
+    ok: bool | None = None
+    seconds: Seconds | None = None
+    tokens: Tokens | None = None
+
+
+class Agent(Value):
+    id: AgentId = ""
+    parent: AgentId = ""
+    # The order that it was started by.
+    call: Id | None = None
+    label: Text | None = None
+    type: Text | None = None
+    background: bool = False
+    tokens: Tokens | None = None
+
+
+class About(Value):
+    title: Text | None = None
+    repo: Text | None = None
+    machine: Text | None = None
+    agent: Text | None = None
+    share: Literal["facts", "summary", "full"] = "summary"
+    source: Literal["transcript", "hooks"] = "transcript"
+    tokens: Tokens | None = None
+    damaged: Count = 0
+    # Its history is still being read.
+    loading: bool = False
+
+
+class Upload(Value):
+    about: About = Field(default_factory=About)
+    # What the board holds is void: the transcript was replaced, or less may now be shared.
+    reset: bool = False
+    # By the clock that timed the events, which need not agree with the board's.
+    sent_at: Seconds | None = None
+    agents: Annotated[tuple[Agent, ...], Field(max_length=MAX_BATCH)] = ()
+    events: Annotated[tuple[Event, ...], Field(max_length=MAX_BATCH)] = ()
