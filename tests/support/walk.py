@@ -1,0 +1,87 @@
+"""Calling everything that the app serves, without knowing what that is."""
+
+import asyncio
+import itertools
+import json
+import re
+from typing import NamedTuple
+
+from tests.support.tools import ROOT
+
+MCP = "/mcp"
+
+
+class Call(NamedTuple):
+    method: str
+    path: str
+    # With MCP: the tool, and the names of its arguments.
+    tool: str = ""
+    arguments: tuple = ()
+
+
+async def everything(caller, ids):
+    """Each route and MCP tool. A variable takes each id, or each name that the docs give it."""
+    calls = []
+    urls = caller.app.url_map.bind("localhost")
+    for rule in caller.app.url_map.iter_rules():
+        for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
+
+            def call(values, rule=rule, method=method):
+                filled = dict(zip(sorted(rule.arguments), values, strict=True))
+                return Call(method, urls.build(rule.endpoint, filled, method=method))
+
+            if len(rule.arguments) == 1 and not re.search("id>|<int:|/static/", rule.rule):
+                unknown = await fetch(caller, call(["no_such_name"]))
+                named = [call([word]) for word in _documented_words()]
+                calls += [c for c in named if (await fetch(caller, c))[0] != unknown[0]]
+            choices = ["1"] if "<int:" in rule.rule else ids
+            calls += map(call, itertools.product(choices, repeat=len(rule.arguments)))
+    status, listing = await fetch(caller, Call("POST", MCP), _rpc("tools/list", {}))
+    assert status in (200, 404), listing
+    tools = json.loads(listing[listing.index("{") :]).get("result", {}).get("tools", [])
+    return calls + [
+        Call("POST", MCP, tool["name"], tuple(tool["inputSchema"].get("properties", ())))
+        for tool in tools
+    ]
+
+
+async def attempt(caller, call, fields):
+    """Offers every field, less those that the route names in a refusal."""
+    if call.tool:
+        arguments = {name: fields[name] for name in call.arguments if name in fields}
+        return await fetch(
+            caller, call, _rpc("tools/call", {"name": call.tool, "arguments": arguments})
+        )
+    fields = dict(fields)
+    while True:
+        status, text = await fetch(caller, call, fields)
+        blamed = re.match(r'{"error":"(\w+)', text)
+        if status != 400 or not blamed or fields.pop(blamed[1], None) is None:
+            return status, text
+
+
+async def fetch(caller, call, body=None):
+    """The status and the text. Of a stream, the text is how it opens."""
+    headers = {
+        **caller.headers,
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    exchange = caller.client.request(call.path, method=call.method, headers=headers)
+    async with asyncio.timeout(20), exchange as connection:
+        if call.method != "GET":
+            await connection.send(json.dumps(body or {}).encode())
+        await connection.send_complete()
+        opening = await connection.receive()
+        if call.method == "GET" and "event-stream" in connection.headers.get("Content-Type", ""):
+            await connection.disconnect()
+    return connection.status_code, (opening + connection.response_data).decode(errors="replace")
+
+
+def _rpc(method, params):
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def _documented_words():
+    docs = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
+    return sorted(set(re.findall(r"[`/]([a-z][a-z_]+)`", docs)))
