@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -112,7 +113,10 @@ class Board:
         )
 
     def _away(self, reason: str) -> Away:
-        return Away(f'cannot reach the board at {self.url} ({reason}); run "standup doctor"')
+        remedy = 'run "standup doctor"'
+        if "CODEX_SANDBOX_NETWORK_DISABLED" in os.environ:
+            remedy = "Codex's sandbox has no network, so ask to run this command outside it"
+        return Away(f"cannot reach the board at {self.url} ({reason}); {remedy}")
 
 
 def encode(body: object) -> bytes:

@@ -217,7 +217,7 @@ class Intake:
             mailbox = state.mailboxes[session.session_id]
             for piece in advice:
                 mailbox.deliver(event.agent_id, piece.text)
-            if event.kind not in heard.adapter.carries_notices:
+            if not heard.adapter.is_answered(event):
                 return None
             warnable = event.kind is Kind.TOOL_END and heard.files and not mailbox.alone
             if warnable or event.kind in (Kind.START, Kind.PROMPT, Kind.WAKE):
@@ -247,6 +247,8 @@ def _begins_again(ended: Session, event: Event, pid: int) -> bool:
     """A resumed conversation is alive again. A late or repeated event revives nothing."""
     if event.kind is Kind.START and event.resumed:
         return True
+    if event.implies_prompt:
+        return event.turn != ended.turn
     elsewhere = pid not in (0, ended.pid) or (not ended.pid and event.kind is Kind.PROMPT)
     return event.kind in (Kind.START, Kind.PROMPT) and elsewhere
 

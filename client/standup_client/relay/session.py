@@ -114,6 +114,8 @@ class Session:
         self.title = self.words(event.title) or self.title
         self.active_at = now
         kind = event.kind
+        if event.implies_prompt and not self.in_turn and event.turn != self.turn:
+            self._begin_turn(plain(event.turn, 100), now)
         if kind is Kind.START and not event.compacted:
             self.in_turn = self.in_turn or event.headless
         elif kind in (Kind.PROMPT, Kind.WAKE) and not event.agent_id:

@@ -94,6 +94,7 @@ class State:
                 "",
                 pid=session.pid,
                 discovered=session.discovered,
+                turn=session.turn,
                 ended_at=session.ended_at,
             )
             if len(self.departed) > MAX_SESSIONS:

@@ -33,11 +33,15 @@ class Alert(NamedTuple):
 
 
 def follow(board: Board, repo: str | None) -> Iterator[News]:
+    return listen(board, with_repo("/stream", repo))
+
+
+def listen(board: Board, path: str) -> Iterator[News]:
     """The stream's own events, and `away` when it breaks. Only a refused token ends it."""
     failures = 0
     while True:
         try:
-            for event, data in board.stream(with_repo("/stream", repo)):
+            for event, data in board.stream(path):
                 failures = 0
                 yield event, Fields(data)
         except (Away, Refused) as failure:
