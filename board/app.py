@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from hypercorn.typing import ASGIReceiveCallable, ASGISendCallable, Scope
 from quart import Quart, Request
 from quart.typing import ResponseTypes
 
@@ -21,7 +22,8 @@ from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
 from board.storage.sessions import SessionStore
 from board.timeline.layer import layer as timeline
-from board.web import context, errors, github, page, sessions, signin, stream
+from board.web import context, errors, github, page, sessions, signin, stream, writes
+from board.web.bodies import BODY_TIMEOUT, MAX_BODY
 from board.web.hub import Hub
 
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
@@ -34,11 +36,22 @@ class App(Quart):
     def __init__(self, board: Board) -> None:
         super().__init__("board")
         self.board = board
-        self.config.update(MAX_CONTENT_LENGTH=2**20, BODY_TIMEOUT=30, SEND_FILE_MAX_AGE_DEFAULT=0)
+        self.config.update(
+            MAX_CONTENT_LENGTH=MAX_BODY, BODY_TIMEOUT=BODY_TIMEOUT, SEND_FILE_MAX_AGE_DEFAULT=0
+        )
         self.url_map.converters["id"] = sessions.IdConverter
         self.url_map.merge_slashes = False
-        for routes in (errors.errors, page.page, signin.signin, sessions.sessions, stream.stream):
+        self.register_blueprint(errors.errors)
+        for routes in (page.page, signin.signin, writes.writes, sessions.sessions, stream.stream):
             self.register_blueprint(routes)
+
+    async def __call__(
+        self, scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable
+    ) -> None:
+        if scope["type"] == "http" and (token := writes.admit_to_lane(self.board, scope)):
+            await writes.serve_in_lane(self.board, token.owner, scope, receive, send)
+        else:
+            await super().__call__(scope, receive, send)
 
     async def handle_request(self, request: Request) -> ResponseTypes:
         context.current.set((self.board, request))

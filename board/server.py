@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import resource
 import signal
@@ -58,6 +59,7 @@ async def _serve(
 
     async with opener(settings) as app:
         on_ready(settings)
+        _calm_the_collector()
         config.bind = [f"fd://{listener.detach()}"]
         serving = asyncio.create_task(serve(app, config, shutdown_trigger=stop.wait))
         serving.add_done_callback(lambda _: stop.set())
@@ -93,6 +95,12 @@ def _listen(host: str, port: int) -> socket.socket:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             raise StartupError(f"port {port} is in use; choose another with --port") from None
         raise StartupError(f"cannot listen on {host}:{port}: {error}") from None
+
+
+def _calm_the_collector() -> None:
+    """With a thousand streams open, a full collection is a pause that every viewer sees."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
 
 
 def _allow_many_connections() -> None:

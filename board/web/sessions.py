@@ -6,7 +6,7 @@ from quart import Blueprint, Response, request
 from werkzeug.routing import BaseConverter
 
 from board.presence import claims, parking, posts
-from board.presence.inputs import Batch, ClaimRequest, Label, Park, Post, Release, Take
+from board.presence.inputs import ClaimRequest, Label, Park, Release, Take
 from board.presence.model import Key
 from board.web.context import board, body, caller, json_response, no_content
 
@@ -19,15 +19,6 @@ class IdConverter(BaseConverter):
     regex = ".+?"
     part_isolating = False
     weight = 200
-
-
-@sessions.post("/sessions")
-async def upsert() -> Response:
-    owner, post = caller().owner, await body(Post)
-    row = await board().roster.write(
-        owner, lambda ledger, now: posts.post(ledger, owner, post, now)
-    )
-    return json_response(row.for_owner)
 
 
 @sessions.get("/sessions")
@@ -103,8 +94,3 @@ async def take(session_id: str) -> Response:
         owner, lambda ledger, now: parking.take(ledger, owner, session_id, heir, now)
     )
     return json_response(board().roster.render(parked).seen_by(owner))
-
-
-@sessions.post("/events")
-async def events() -> Response:
-    return json_response(await board().roster.receive(caller().owner, await body(Batch)))

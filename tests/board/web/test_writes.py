@@ -1,0 +1,33 @@
+import json
+
+import httpx
+import pytest
+
+ROW = {"session_id": "a", "machine": "desk", "repo": "api"}
+BATCH = {"relay": "r", "seq": 1, "machine": "desk", "sessions": [ROW]}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status"),
+    [
+        ("/sessions", ROW, 200),
+        ("/sessions", {**ROW, "goal": 7}, 400),
+        ("/sessions", {"session_id": "new"}, 400),
+        ("/sessions", {**ROW, "unknown": "x" * 2**20}, 413),
+        ("/events", BATCH, 200),
+        ("/events", {**BATCH, "sessions": [{"session_id": "a"}]}, 400),
+    ],
+    ids=range(6),
+)
+def test_the_lane_and_the_routes_answer_alike(user, path, body, status):
+    data, headers = json.dumps(body).encode(), {"Authorization": f"Bearer {user.token}"}
+    answers = []
+    # A body of unknown size is sent in chunks, which the lane leaves to the routes.
+    for content in (data, iter([data])):
+        response = httpx.post(user.url + path, content=content, headers=headers, trust_env=False)
+        assert (response.status_code, response.headers["Content-Type"]) == (
+            status,
+            "application/json",
+        )
+        answers.append({k: v for k, v in response.json().items() if not k.endswith("_at")})
+    assert answers[0] == answers[1]
