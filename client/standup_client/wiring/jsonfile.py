@@ -4,30 +4,36 @@ from __future__ import annotations
 
 import copy
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 from standup_client.errors import Failure
 from standup_client.files import write_atomically
+from standup_client.wiring.jsontext import rewrite, without_comments
 
 _BOM = "\ufeff"
+# Gemini CLI allows comments in its settings. The other agents read strict JSON.
+_COMMENTED = ".gemini/settings.json"
 
 
 class JsonFile:
-    """Change `data`, then save. Key order, indentation, line ends and a BOM are kept."""
+    """Change `data`, then save. What did not change is kept byte for byte."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._text = path.read_bytes().decode() if path.exists() else ""
-            content = self._text.removeprefix(_BOM)
-            self.data: dict[str, Any] = json.loads(content) if content.strip() else {}
+            text = path.read_bytes().decode() if path.exists() else ""
+            self._bom = _BOM if text.startswith(_BOM) else ""
+            self._text = text.removeprefix(_BOM)
+            if not self._bare(self._text).strip():
+                self._text += "\n{}\n" if self._text.strip() else "{}\n"
+            self.data: dict[str, Any] = json.loads(self._bare(self._text))
+        except OSError as error:
+            raise self.problem(error.strerror or str(error)) from None
         except UnicodeError:
             raise self.problem("it is not UTF-8 text") from None
         except json.JSONDecodeError as error:
-            hint = "comments and trailing commas are not JSON"
-            raise self.problem(f"line {error.lineno}: {error.msg} ({hint})") from None
+            raise self.problem(_explain(error)) from None
         except (ValueError, RecursionError) as error:
             raise self.problem(str(error)) from None
         if not isinstance(self.data, dict):
@@ -35,7 +41,7 @@ class JsonFile:
         self._original = copy.deepcopy(self.data)
 
     def problem(self, what: str) -> Failure:
-        return Failure(f"{self.path}: {what}; nothing was changed. Mend it, and run this again")
+        return Failure(f"{self.path}: {what}; it was left as it is. Mend it, and run this again")
 
     @property
     def is_changed(self) -> bool:
@@ -45,15 +51,22 @@ class JsonFile:
         """A file that is left with nothing in it is removed, unless it is a link."""
         if not self.is_changed:
             return
-        if not self.data and not self.path.is_symlink():
+        text = rewrite(self._text, self.data)
+        if text.strip() == "{}" and not self.path.is_symlink():
             self.path.unlink()
-            return
-        indent = re.search(r"\n([ \t]+)\S", self._text)
-        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False)
-        if not self._text or self._text.endswith("\n"):
-            text += "\n"
-        if "\r\n" in self._text:
-            text = text.replace("\n", "\r\n")
-        if self._text.startswith(_BOM):
-            text = _BOM + text
-        write_atomically(self.path, text.encode(errors="backslashreplace"))
+        else:
+            write_atomically(self.path, (self._bom + text).encode(errors="backslashreplace"))
+
+    def _bare(self, text: str) -> str:
+        return without_comments(text) if self.path.match(_COMMENTED) else text
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    """Python points at the bracket after a trailing comma, which may be lines further down."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*")):
+        return f"line {error.lineno}: JSON allows no comment"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        line = before.count("\n") + 1
+        return f"line {line}: JSON allows no trailing comma"
+    return f"line {error.lineno}: {error.msg}"
