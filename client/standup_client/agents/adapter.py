@@ -31,6 +31,8 @@ class Adapter(ABC):
     one_session_per_process = False
     # What else its settings file needs to be valid.
     required_settings: Mapping[str, object] = {}
+    # A linked worktree also gets the hooks in the main checkout's local settings.
+    spans_worktrees = False
     # What the user must still do after `init`.
     after_init = ""
 
@@ -63,12 +65,23 @@ class Adapter(ABC):
     @abstractmethod
     def settings_file(self, scope: Scope, root: Path) -> Path: ...
 
+    def skills_folder(self, scope: Scope, root: Path) -> Path:
+        return (Path.home() if scope is Scope.GLOBAL else root) / ".agents" / "skills"
+
+    def switched_off(self, path: Path, settings: Fields) -> str:
+        """How these settings stop every hook, with the remedy."""
+        return ""
+
+    def distrust(self, path: Path) -> str:
+        """Why the agent would skip the hooks in this file, with the remedy."""
+        return ""
+
     def is_default(self, scope: Scope) -> bool:
         """Whether `init` wires it without being asked."""
         return True
 
     def is_installed(self) -> bool:
-        """Any of them makes its own folder the first time that it runs."""
+        """Its command may be off this PATH, but its own folder is there once it has run."""
         folder = self.settings_file(Scope.GLOBAL, Path()).parent
         return folder.is_dir() or shutil.which(self.name) is not None
 
@@ -87,8 +100,8 @@ class Adapter(ABC):
         return processes.behind_shells(int(env["ppid"]))
 
     def entry(self, command: str) -> dict[str, object]:
-        """What goes into the settings file's list for each hook."""
-        return {"hooks": [{"type": "command", "command": command, "timeout": 5}]}
+        """What goes into the settings file's list for each hook. Codex warns at more than 3 s."""
+        return {"hooks": [{"type": "command", "command": command, "timeout": 3}]}
 
     def reply(self, event: Event, advice: Advice | None) -> dict[str, object] | None:
         if advice is None:

@@ -45,6 +45,7 @@ class Claude(Adapter):
         {Kind.START, Kind.PROMPT, Kind.WAKE, Kind.TOOL_START, Kind.TOOL_END}
     )
     one_session_per_process = True
+    spans_worktrees = True
 
     def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
         event = event._replace(
@@ -89,6 +90,13 @@ class Claude(Adapter):
         return (
             root / ".claude" / ("settings.json" if scope is Scope.SHARED else "settings.local.json")
         )
+
+    def skills_folder(self, scope: Scope, root: Path) -> Path:
+        return self.settings_file(scope, root).with_name("skills")
+
+    def switched_off(self, path: Path, settings: Fields) -> str:
+        off = settings.flag("disableAllHooks")
+        return f'{path} turns all hooks off; remove "disableAllHooks"' if off else ""
 
 
 def typed_prompt(prompt: str) -> str | None:

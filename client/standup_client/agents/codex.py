@@ -9,12 +9,16 @@ from pathlib import Path
 
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.agents.events import Event, Kind, Tool
+from standup_client.git.checkout import find_checkout
 from standup_client.shapes import Fields
+
+RULE = 'prefix_rule(["standup", ["status", "list", "claim", "release", "done"]], decision="allow")'
 
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
 _READER = re.compile(r"(?:^|[\n;&|(])[ \t]*(?:cat|sed|head|tail|nl|bat) ([^\n;&|<>)]+)")
 _WORD = re.compile(r"""'([^']+)'|"([^"]+)"|(\S+)""")
 _MAX_COMMAND = 2000
+_TRUST = 'start "codex", and answer "Hooks need review"'
 
 
 class Codex(Adapter):
@@ -33,7 +37,11 @@ class Codex(Adapter):
         "SessionEnd": Kind.END,
     }
     carries_notices = frozenset({Kind.START, Kind.PROMPT, Kind.TOOL_START, Kind.TOOL_END})
-    after_init = 'Codex skips hooks until you trust them: start "codex" here, and accept them.'
+    after_init = (
+        f"Codex skips hooks until you trust them: {_TRUST}.\n"
+        "Its sandbox keeps the agent's own verbs from the board, unless a file in "
+        f"~/.codex/rules/, such as standup.rules, has this line:\n  {RULE}"
+    )
 
     def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
         text = {
@@ -56,6 +64,15 @@ class Codex(Adapter):
         if scope is Scope.GLOBAL:
             return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
         return root / ".codex" / "hooks.json"
+
+    def distrust(self, path: Path) -> str:
+        """Trust is recorded by the file's path, which for a worktree is the main checkout's."""
+        checkout = find_checkout(str(path.parent))
+        paths = [path, *([Path(checkout.main_root, ".codex/hooks.json")] if checkout else [])]
+        config = self.settings_file(Scope.GLOBAL, path).with_name("config.toml")
+        state = config.read_text("utf-8", "replace") if config.is_file() else ""
+        trusted = any(f"{known}:session_start:" in state for known in paths)
+        return "" if trusted else f"Codex does not yet trust the hooks in {path}; {_TRUST}"
 
     def is_default(self, scope: Scope) -> bool:
         return scope is Scope.GLOBAL and self.is_installed()

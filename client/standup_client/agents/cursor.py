@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from standup_client.agents.adapter import Adapter, Scope
+from standup_client.agents.claude import Claude
 from standup_client.agents.events import Advice, Event, Kind, Tool
 from standup_client.shapes import Fields
 
@@ -70,6 +71,10 @@ class Cursor(Adapter):
 
     def settings_file(self, scope: Scope, root: Path) -> Path:
         return (Path.home() if scope is Scope.GLOBAL else root) / ".cursor" / "hooks.json"
+
+    def skills_folder(self, scope: Scope, root: Path) -> Path:
+        """It reads Claude Code's, so one copy of the skill serves both."""
+        return Claude().skills_folder(scope, root)
 
     def entry(self, command: str) -> dict[str, object]:
         return {"command": command}

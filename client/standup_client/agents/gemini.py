@@ -13,6 +13,7 @@ from standup_client.shapes import Fields
 
 _QUESTIONS = {"ask_user": "a question", "exit_plan_mode": "plan approval"}
 _PERMISSIONS = {"exec": "permission: shell", "edit": "permission: edit"}
+_CANCELLED = re.compile(r"(?:<untrusted_context>\s*)?Command was cancelled by user")
 # Headless, what a hook said at the start comes back as the beginning of the prompt.
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 
@@ -41,6 +42,9 @@ class Gemini(Adapter):
             reason = _QUESTIONS.get(dialog) or _PERMISSIONS.get(dialog, "permission")
             is_dialog = payload.text("notification_type") == "ToolPermission"
             return event._replace(text=reason) if is_dialog else None
+        result = payload.child("tool_response").text("llmContent")
+        if event.tool.command and _CANCELLED.match(result):
+            return event._replace(kind=Kind.STOP)  # The only trace that Esc leaves.
         return event._replace(text=payload.text("prompt_response"))
 
     def tool(self, payload: Fields) -> Tool:
@@ -58,12 +62,17 @@ class Gemini(Adapter):
         home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
         return (home if scope is Scope.GLOBAL else root) / ".gemini" / "settings.json"
 
+    def switched_off(self, path: Path, settings: Fields) -> str:
+        switches = settings.child("hooksConfig")
+        off = switches.raw.get("enabled") is False or "standup" in switches.texts("disabled")
+        return f'{path} turns these hooks off; change its "hooksConfig"' if off else ""
+
     def is_default(self, scope: Scope) -> bool:
         return scope is Scope.GLOBAL and self.is_installed()
 
     def entry(self, command: str) -> dict[str, object]:
         """Its timeouts are in milliseconds, and it shows a running hook by its name."""
-        hook = {"name": "standup", "type": "command", "command": command, "timeout": 5000}
+        hook = {"name": "standup", "type": "command", "command": command, "timeout": 3000}
         return {"hooks": [hook]}
 
     def reply(self, event: Event, advice: Advice | None) -> dict[str, object] | None:

@@ -68,7 +68,8 @@ def find_session_id(given: str | None = None, hook: Fields | None = None) -> str
     if named := given or (hook and (hook.text("session_id") or hook.text("conversation_id"))):
         return named
     inherited = list(dict.fromkeys(filter(None, map(os.environ.get, SESSION_VARIABLES))))
-    if len(inherited) == 1:
+    # Gemini CLI gives its shell no id, so any that is there belongs to an agent that started it.
+    if len(inherited) == 1 and "GEMINI_CLI" not in os.environ:
         return inherited[0]
     # With none, or with several because one agent started another, the nearest process decides.
     return _of_ancestor(inherited) or next(iter(inherited), None)

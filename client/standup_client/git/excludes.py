@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from standup_client.files import write_atomically
@@ -12,7 +13,7 @@ _MARK = b"# standup\n"
 
 def exclude(checkout: Checkout, patterns: list[str]) -> None:
     path, before = _read(checkout)
-    added = b"".join(entry for entry in map(_entry, patterns) if entry not in before)
+    added = b"".join(entry for entry in dict.fromkeys(map(_entry, patterns)) if entry not in before)
     if added:
         gap = b"\n" if before and not before.endswith(b"\n") else b""
         write_atomically(path, before + gap + added)
@@ -28,7 +29,7 @@ def include_again(checkout: Checkout, patterns: list[str]) -> None:
 
 
 def _entry(pattern: str) -> bytes:
-    return _MARK + pattern.encode() + b"\n"
+    return _MARK + os.fsencode(pattern) + b"\n"
 
 
 def _read(checkout: Checkout) -> tuple[Path, bytes]:

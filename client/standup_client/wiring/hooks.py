@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from standup_client.agents.adapter import Adapter
 from standup_client.shapes import Fields
 from standup_client.wiring.jsonfile import JsonFile
-from standup_client.wiring.launcher import MARK
+from standup_client.wiring.launcher import BY_NAME, MARK
 
 
 def add_hooks(file: JsonFile, adapter: Adapter, command: str) -> None:
@@ -27,7 +29,7 @@ def add_hooks(file: JsonFile, adapter: Adapter, command: str) -> None:
 
 
 def remove_hooks(file: JsonFile, adapter: Adapter) -> None:
-    if not wired_commands(file):
+    if not wired_commands(file.data):
         return
     hooks = _hooks_of(file)
     for event in list(hooks):
@@ -38,10 +40,20 @@ def remove_hooks(file: JsonFile, adapter: Adapter) -> None:
             file.data.clear()
 
 
-def wired_commands(file: JsonFile) -> dict[str, str]:
+def wired_commands(settings: Mapping[str, Any]) -> dict[str, str]:
     """By event."""
-    hooks = Fields(file.data).child("hooks").raw
+    hooks = Fields(settings).child("hooks").raw
     return {event: command for event in hooks for command in _our_commands(hooks[event])}
+
+
+def is_portable(settings: Mapping[str, Any]) -> bool:
+    """Whether `init --shared` wired them."""
+    return any(BY_NAME in command for command in wired_commands(settings).values())
+
+
+def is_wired(path: Path) -> bool:
+    """Also for a file that does not parse."""
+    return os.access(path, os.R_OK) and path.is_file() and MARK.encode() in path.read_bytes()
 
 
 def _hooks_of(file: JsonFile) -> dict[str, Any]:

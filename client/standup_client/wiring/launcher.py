@@ -12,15 +12,32 @@ from standup_client import hook
 
 # It is in every wired command, does nothing there, and is how `uninstall` knows its own.
 MARK = ": standup;"
+BY_NAME = 'PATH="$PATH:$HOME/.local/bin" standup hook'
 
 
 def hook_command(agent: str, portable: bool) -> str:
     """A portable one holds no path of this machine, and starts more slowly."""
     if portable:
-        run = f'PATH="$PATH:$HOME/.local/bin" standup hook {agent}'
+        run = f"{BY_NAME} {agent}"
     else:
-        run = shlex.join([sys.executable, "-IS", os.path.abspath(hook.__file__), agent])
+        run = _direct(sys.executable, os.path.abspath(hook.__file__), agent)
     return guarded(run, agent)
+
+
+def is_genuine(command: str, agent: str, project: Path) -> bool:
+    """Whether some copy of standup wrote it. A repo's author must not choose what `doctor` runs."""
+    if command in (hook_command(agent, True), hook_command(agent, False)):
+        return True
+    try:
+        python, _, script = shlex.split(command.partition("TERM; ")[2])[:3]
+    except ValueError:
+        return False
+    elsewhere = all(
+        os.path.isabs(path) and not Path(os.path.realpath(path)).is_relative_to(project)
+        for path in (python, script)
+    )
+    expected = guarded(_direct(python, script, agent), agent)
+    return elsewhere and script.endswith("/standup_client/hook.py") and command == expected
 
 
 def guarded(run: str, agent: str) -> str:
@@ -32,8 +49,8 @@ def guarded(run: str, agent: str) -> str:
 
 
 def clone_root() -> Path | None:
-    client = Path(hook.__file__).resolve().parents[1]
-    return client.parent if (client / "standup").is_file() else None
+    root = Path(hook.__file__).resolve().parents[2]
+    return root if (root / "client" / "standup").is_file() else None
 
 
 def link_launcher() -> list[str]:
@@ -47,3 +64,7 @@ def link_launcher() -> list[str]:
         folder = link.parent if link.exists() else Path(sys.argv[0]).absolute().parent
         notes.append(f"{folder} is not on your PATH; add it, so that agents can run standup")
     return notes
+
+
+def _direct(python: str, script: str, agent: str) -> str:
+    return shlex.join([python, "-IS", script, agent])

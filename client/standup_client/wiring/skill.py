@@ -2,21 +2,47 @@
 
 from __future__ import annotations
 
-import os
+import zlib
 from pathlib import Path
 
-from standup_client.agents.adapter import Scope
-from standup_client.agents.claude_files import config_folder
+from standup_client.agents.adapter import Adapter, Scope
 from standup_client.files import write_atomically
 
 SOURCE = Path(__file__).with_name("SKILL.md")
 
-
-def skill_file(scope: Scope, root: Path) -> Path:
-    folder = Path(config_folder(os.environ)) if scope is Scope.GLOBAL else root / ".claude"
-    return folder / "skills" / "standup" / "SKILL.md"
+_SEAL = b"\n<!-- From standup init, which leaves this file alone once you edit it. "
 
 
-def add_skill(path: Path) -> None:
-    if not path.exists() or path.read_bytes() != SOURCE.read_bytes():
-        write_atomically(path, SOURCE.read_bytes())
+def skill_file(adapter: Adapter, scope: Scope, root: Path) -> Path:
+    return adapter.skills_folder(scope, root) / "standup" / "SKILL.md"
+
+
+def add_skill(path: Path) -> bool:
+    """False where the user has a skill of their own there."""
+    if path.exists() and not _is_ours(path):
+        return False
+    content = sealed(SOURCE.read_bytes())
+    if not path.exists() or _read(path) != content:
+        write_atomically(path, content)
+    return True
+
+
+def remove_skill(path: Path) -> bool:
+    ours = path.exists() and _is_ours(path)
+    if ours:
+        path.unlink()
+    return ours
+
+
+def sealed(text: bytes) -> bytes:
+    """The checksum tells an older version, which may be replaced, from an edited one."""
+    return b"%b%b%08x -->\n" % (text, _SEAL, zlib.crc32(text))
+
+
+def _is_ours(path: Path) -> bool:
+    content = _read(path)
+    return content == sealed(content.rpartition(_SEAL)[0])
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\r\n", b"\n")  # Git may have checked it out with CRLF.

@@ -1,0 +1,83 @@
+"""What `uninstall` does."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from standup_client.agents import ADAPTERS
+from standup_client.agents.adapter import Adapter, Scope
+from standup_client.errors import Failure
+from standup_client.items.wiring import remove_mcp
+from standup_client.wiring.hooks import is_portable, is_wired, remove_hooks
+from standup_client.wiring.jsonfile import JsonFile
+from standup_client.wiring.project import Project
+from standup_client.wiring.skill import remove_skill, skill_file
+
+
+class Uninstaller:
+    """A file that cannot be read is one of the `problems`, and holds up no other."""
+
+    def __init__(self, project: Project, adapters: Sequence[Adapter]) -> None:
+        self._project, self._adapters = project, adapters
+        self.changed: dict[Path, None] = {}
+        self.problems: dict[str, None] = {}
+
+    def run(self, scope: Scope) -> None:
+        # All worktrees share one list of files kept out of git, so they are unwired together.
+        for root in self._project.worktrees() if scope is Scope.LOCAL else [self._project.root]:
+            freed = [*self._hooks(scope, root), *self._tools(scope, root)]
+            freed += self._skills(scope, root)
+            if scope is not Scope.GLOBAL:
+                self._project.reveal(freed)
+            for path in self.changed:
+                _remove_empty_folders(path, Path.home() if scope is Scope.GLOBAL else root)
+
+    def _hooks(self, scope: Scope, root: Path) -> Iterator[Path]:
+        for adapter in self._adapters:
+            with self._noting_problems():
+                file = JsonFile(adapter.settings_file(scope, root))
+                # Most agents have one file for both of a project's scopes. The command tells which.
+                if scope is Scope.GLOBAL or is_portable(file.data) == (scope is Scope.SHARED):
+                    remove_hooks(file, adapter)
+                    yield self._save(file)
+
+    def _tools(self, scope: Scope, root: Path) -> Iterator[Path]:
+        with self._noting_problems():
+            for file in remove_mcp(scope, root, [adapter.name for adapter in self._adapters]):
+                if scope is not Scope.LOCAL or not self._project.is_tracked(file.path):
+                    yield self._save(file)
+
+    def _skills(self, scope: Scope, root: Path) -> Iterator[Path]:
+        scopes = [scope] if scope is Scope.GLOBAL else [Scope.LOCAL, Scope.SHARED]
+        needed = {
+            skill_file(adapter, scope, root)
+            for adapter in ADAPTERS.values()
+            if any(is_wired(adapter.settings_file(other, root)) for other in scopes)
+        }
+        for path in {skill_file(adapter, scope, root) for adapter in self._adapters} - needed:
+            committed = scope is Scope.LOCAL and path.exists() and self._project.is_tracked(path)
+            if not committed and remove_skill(path):
+                self.changed[path] = None
+            yield path
+
+    def _save(self, file: JsonFile) -> Path:
+        if file.is_changed:
+            file.save()
+            self.changed[file.path] = None
+        return file.path
+
+    @contextlib.contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            self.problems[str(failure)] = None
+
+
+def _remove_empty_folders(path: Path, limit: Path) -> None:
+    with contextlib.suppress(OSError):
+        for folder in path.parents:
+            if limit in folder.parents:
+                folder.rmdir()
