@@ -1,0 +1,114 @@
+"""log and replay."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from standup_client import config
+from standup_client.api import Board, session_path
+from standup_client.commands.running import Parser, show, warn
+from standup_client.errors import Away, Failure
+from standup_client.shapes import Fields
+from standup_client.text import count, plain, short_id
+from standup_client.transcripts.log import Log
+
+PAGE = 5000
+# A session's last lines may reach the board after its end does.
+LAST_LINES = 2.0
+BAR = 30
+
+
+def log(parser: Parser) -> int:
+    parser.add_argument("id", help="a session's id, or any unique prefix")
+    parser.add_argument("-f", "--follow", action="store_true", help="go on until the session ends")
+    args = parser.parse()
+    with Board.configured() as board:
+        path = session_path(_choose(board, args.id), "timeline")
+        story = Log(colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+        events = _catch_up(board, path, story)
+        if args.json and not args.follow:
+            print(json.dumps(story.whole(events)))
+            return 0
+        if not args.json:
+            print(story.heading())
+        _print(story, events, args.json)
+        for events in _follow(board, path, story) if args.follow else ():
+            _print(story, events, args.json)
+    if not args.json:
+        print(story.footing())
+    return 0
+
+
+def replay(parser: Parser) -> int:
+    from standup_client.transcripts.replay import Replay
+
+    parser.add_argument("file", help="a .jsonl file from Claude Code's projects folder")
+    args = parser.parse()
+    settings = config.require()
+    loading = Replay(args.file, settings)
+    with Board(settings.url, settings.token) as board:
+        try:
+            for doing, share in loading.run(board):
+                _draw(f"{doing:<8}{'█' * int(share * BAR):░<{BAR}} {share:4.0%}")
+        finally:
+            _draw("")
+    if loading.damaged:
+        warn(f"skipped {count(loading.damaged, 'damaged line')}")
+    url = f"{settings.url}/?view=timeline&session={quote(loading.session_id, safe='')}"
+    show(args, {"session_id": loading.session_id, "url": url, "damaged": loading.damaged}, url)
+    return 0
+
+
+def _choose(board: Board, prefix: str) -> str:
+    prefix = prefix.removeprefix("parked:")
+    listed = Fields(board.call("GET", "/timelines")).children("timelines")
+    known = [timeline.text("session_id") for timeline in listed]
+    matches = [prefix] if prefix in known else [name for name in known if name.startswith(prefix)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise Failure(f'"{prefix}" matches {count(len(matches), "timeline")}; give more of the id')
+    hint = (
+        f"the latest are {', '.join(map(short_id, known[:5]))}" if known else "there are none yet"
+    )
+    raise Failure(f'no timeline of yours matches "{prefix}"; {plain(hint)}')
+
+
+def _catch_up(board: Board, path: str, story: Log) -> list[Fields]:
+    pages = [Fields(board.call("GET", f"{path}?after={story.cursor}&limit={PAGE}", timeout=15))]
+    while story.turn_to(pages[-1]):
+        pages.append(Fields(board.call("GET", f"{path}?after={story.cursor}&limit={PAGE}")))
+    return story.unseen(event for page in pages for event in page.children("events"))
+
+
+def _follow(board: Board, path: str, story: Log) -> Iterator[list[Fields]]:
+    from standup_client.watch.feed import listen
+
+    with Board.configured() as listener:
+        for event, _ in listen(listener, f"{path}/stream"):
+            try:
+                if event != "away":
+                    yield _catch_up(board, path, story)
+                if story.has_ended:
+                    time.sleep(LAST_LINES)
+                    yield _catch_up(board, path, story)
+            except Away:
+                continue  # The stream tells of a change again when it is back.
+            if story.has_ended:
+                return
+
+
+def _print(story: Log, events: list[Fields], as_json: bool) -> None:
+    lines = [json.dumps(event.raw) for event in events] if as_json else story.lines(events)
+    if lines:
+        print("\n".join(lines), flush=True)
+
+
+def _draw(bar: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{bar}\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,173 @@
+"""Claude Code's records, as entries. Each line stands alone, so lines can come in any order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from standup_client.agents import claude
+from standup_client.agents.claude_files import timestamp
+from standup_client.agents.events import Event, Kind
+from standup_client.redact import safe_line
+from standup_client.shapes import Fields
+from standup_client.transcripts.entries import EDIT, MAIN, READ, RUN, SEARCH, Entry, Sharing, as_id
+from standup_client.transcripts.tally import Tally, named
+
+# By record: the field with the title. A name that a person gave comes first.
+TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+
+_ACTIONS = {
+    "Read": READ,
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), EDIT),
+    **dict.fromkeys(("Bash", "PowerShell"), RUN),
+    **dict.fromkeys(("Grep", "Glob", "WebSearch"), SEARCH),
+}
+_FOR_TOTALS = frozenset(name.encode() for name in ("assistant", *TITLES))
+_FOR_ENTRIES = _FOR_TOTALS | {b"user", b"system", b"queued_command"}
+# Most bytes are in records that name their type before anything nested, and need no parsing.
+_DECLARED_TYPE = re.compile(
+    rb'\{(?:"\w+":(?:"[^"]{0,80}"|\w+),){0,8}?"(?:attachment":\{")?type":"([\w-]+)"'
+)
+_NOTIFICATION = re.compile(
+    r"<tool-use-id>([^<]+)</tool-use-id>\s*(?:<output-file>[^<]*</output-file>\s*)?<status>(\w+)"
+)
+_SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
+
+
+class Records:
+    def __init__(self, sharing: Sharing) -> None:
+        self._sharing = sharing
+        self.tally = Tally()
+        self.damaged = 0
+
+    def read(
+        self, agent: str, lines: Iterable[bytes], only_totals: bool = False
+    ) -> tuple[list[Entry], dict[str, str]]:
+        """The lines' entries and titles. Their tokens go into the tally."""
+        wanted = _FOR_TOTALS if only_totals else _FOR_ENTRIES
+        entries: list[Entry] = []
+        titles = {}
+        for line in lines:
+            declared = _DECLARED_TYPE.match(line)
+            if declared and declared[1] not in wanted and line.endswith((b"}\n", b"}\r\n")):
+                continue
+            record = Fields.parse(line)
+            if not record:
+                self.damaged += bool(line.strip())
+                continue
+            kind = record.text("type")
+            if kind in TITLES:
+                titles[kind] = record.text(TITLES[kind])
+                continue
+            spent = self._count(agent, record) if kind == "assistant" else None
+            # Old releases wrote subagents' lines into the main file, and did not say whose.
+            if not only_totals and (agent or not record.flag("isSidechain")):
+                entries += self._entries(agent, kind, record, spent)
+        return entries, titles
+
+    def _count(self, agent: str, record: Fields) -> Iterable[int] | None:
+        """A fork begins with a copy of its parent's messages, which the parent has counted."""
+        asked_in = record.raw.get("requestSessionId")
+        if "forkedFrom" in record or (asked_in and asked_in != record.raw.get("sessionId")):
+            return None
+        message = record.child("message")
+        message_id = message.text("id") or record.text("uuid")
+        return self.tally.count(agent, message_id, message.child("usage"))
+
+    def _entries(
+        self, agent: str, kind: str, record: Fields, spent: Iterable[int] | None
+    ) -> Iterator[Entry]:
+        at = timestamp(record.text("timestamp"))
+        if not 0 < at < 1e11:
+            return
+        line = _Line(agent, at, as_id(record.text("uuid") or f"{agent}{at}"))
+        if kind == "assistant":
+            yield from self._reply(line, record, spent)
+        elif kind == "user":
+            yield from self._input(line, record)
+        elif kind == "attachment" and record.child("attachment").text("type") == "queued_command":
+            yield from self._typed(line, _text(record.child("attachment"), "prompt"))
+        elif kind == "system" and record.text("subtype") == "compact_boundary":
+            yield Entry(f"compact:{line.id}", "compact", at, agent)
+        elif kind == "system" and record.text("subtype") == "turn_duration":
+            yield line.finish()
+
+    def _reply(self, line: _Line, record: Fields, spent: Iterable[int] | None) -> Iterator[Entry]:
+        if record.flag("isApiErrorMessage"):
+            yield line.finish(claude.failure(Event(Kind.FAIL, ""), record.text("error")).text)
+            return
+        message = record.child("message")
+        if text := _text(message, "content").strip():
+            shared, words = self._sharing.message(text), len(text.split())
+            yield Entry(f"say:{line.id}", "say", line.at, line.agent, shared, words)
+        for block in message.children("content"):
+            if block.text("type") == "tool_use" and block.text("id"):
+                yield self._call(line, block, record.text("cwd"))
+        if spent:
+            name = as_id(message.text("id") or line.id)
+            yield Entry(f"usage:{name}", "usage", line.at, line.agent, tokens=named(spent))
+        if text and message.text("stop_reason") in ("end_turn", "stop_sequence"):
+            yield line.finish()
+
+    def _call(self, line: _Line, block: Fields, cwd: str) -> Entry:
+        sharing, arguments = self._sharing, block.child("input")
+        name, call = block.text("name"), as_id(block.text("id"))
+        if name in ("Agent", "Task"):
+            text = sharing.message(arguments.text("prompt"))
+            label = sharing.label(arguments.text("description"))
+            return Entry(f"order:{call}", "order", line.at, line.agent, text, None, label, call)
+        action = _ACTIONS.get(name)
+        path = arguments.text("file_path") or arguments.text("notebook_path")
+        return Entry(
+            *(f"tool:{call}", "tool", line.at, line.agent),
+            call=call,
+            tool=safe_line(name, 80) or "a tool",
+            action=action,
+            path=sharing.path(cwd, path) if path and action in (READ, EDIT) else None,
+        )
+
+    def _input(self, line: _Line, record: Fields) -> Iterator[Entry]:
+        message = record.child("message")
+        results = [block for block in message.children("content") if block.text("tool_use_id")]
+        for block in results:
+            # An order to the background returns at once. Its report comes as a notification.
+            launched = _text(block, "content").startswith("Async agent launched")
+            if not launched and not record.child("toolUseResult").flag("isAsync"):
+                call, ok = as_id(block.text("tool_use_id")), not block.flag("is_error")
+                yield Entry(f"results:{call}", "results", line.at, line.agent, call=call, ok=ok)
+        if not results and not record.flag("isCompactSummary"):
+            yield from self._typed(line, _text(message, "content"), record.flag("isMeta"))
+
+    def _typed(self, line: _Line, text: str, by_harness: bool = False) -> Iterator[Entry]:
+        if text.startswith("[Request interrupted by user"):
+            yield line.finish("interrupted")
+        elif text.startswith("<local-command-std"):
+            yield line.finish()
+        elif (by_harness or claude.typed_prompt(text) is None) and "<task-notification>" in text:
+            for found, status in _NOTIFICATION.findall(text):
+                call, ok = as_id(found), status == "completed"
+                name = f"report:{as_id(line.id + call)}"
+                yield Entry(name, "report", line.at, line.agent, call=call, ok=ok)
+        # A subagent's prompt is its order, and `<bash-input>` is a command line.
+        elif line.agent == MAIN and not by_harness and not text.lstrip().startswith("<bash-"):
+            if text.startswith("<command-"):
+                text = " ".join(_SLASH_COMMAND.findall(text))
+            if (prompt := claude.typed_prompt(text)) is not None:
+                yield Entry(f"user:{line.id}", "user", line.at, MAIN, self._sharing.prompt(prompt))
+
+
+class _Line:
+    """What the entries of one record have in common."""
+
+    def __init__(self, agent: str, at: float, id: str) -> None:
+        self.agent, self.at, self.id = agent, at, id
+
+    def finish(self, problem: str = "") -> Entry:
+        why = problem or None
+        return Entry(f"finish:{self.id}", "finish", self.at, self.agent, label=why, ok=not problem)
+
+
+def _text(holder: Fields, name: str) -> str:
+    """Content is a string, or a list of blocks."""
+    blocks = (block for block in holder.children(name) if block.text("type") == "text")
+    return holder.text(name) or "\n".join([block.text("text") for block in blocks])
