@@ -1,6 +1,7 @@
 """Every owner's timelines: live while the session has a row, and kept for a while after."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 
@@ -61,7 +62,9 @@ class Archive:
         )
 
     async def listing(self, owner: str) -> list[dict[str, object]]:
+        """The latest first: by their start while they are live, so that the list keeps still."""
         heads = await self._store.newest(owner)
+        heads.sort(key=lambda head: (self._ended_at(head) or math.inf, head.id), reverse=True)
         return [self._describe(head) for head in heads if not self._has_expired(head)]
 
     def stream(self, key: Key, credential: Credential) -> AsyncIterator[bytes]:

@@ -126,7 +126,7 @@ async def test_the_oldest_ended_timelines_make_room(ada, clock, monkeypatch):
     for name in ("live", "a", "b", "c"):
         clock.advance(1)
         await send(ada, said(1), path=f"/sessions/{name}/timeline")
-    assert list(await listed(ada)) == ["c", "b", "live"]
+    assert list(await listed(ada)) == ["live", "c", "b"]
 
 
 async def test_timelines_outlast_a_restart(clock, tmp_path):
