@@ -21,7 +21,7 @@ from standup_client.relay import control
 from standup_client.shapes import Fields
 from standup_client.text import plain
 from standup_client.wiring import plugin
-from standup_client.wiring.hooks import is_portable, wired_commands
+from standup_client.wiring.hooks import is_shared, wired_commands
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import is_genuine
 from standup_client.wiring.project import Project
@@ -105,7 +105,7 @@ class _Wiring:
     def _of_file(self, adapter: Adapter, scope: Scope, file: JsonFile) -> Check:
         path, wired = file.path, wired_commands(file.data)
         if scope is not Scope.GLOBAL:
-            scope = Scope.SHARED if is_portable(file.data) else Scope.LOCAL
+            scope = Scope.SHARED if is_shared(path) else Scope.LOCAL
         flag = "" if scope is Scope.LOCAL else f" --{scope.value}"
         remedy = f'run "standup init{flag} --agent {adapter.name}"'
         if missing := adapter.hooks.keys() - wired.keys():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -46,14 +46,21 @@ def wired_commands(settings: Mapping[str, Any]) -> dict[str, str]:
     return {event: command for event in hooks for command in _our_commands(hooks[event])}
 
 
-def is_portable(settings: Mapping[str, Any]) -> bool:
-    """Whether `init --shared` wired them."""
-    return any(BY_NAME in command for command in wired_commands(settings).values())
-
-
 def is_wired(path: Path) -> bool:
     """Also for a file that does not parse."""
-    return os.access(path, os.R_OK) and path.is_file() and MARK.encode() in path.read_bytes()
+    return _holds(path, MARK)
+
+
+def is_shared(path: Path) -> bool:
+    """Most agents have one file for both of a project's scopes. Its command tells which."""
+    return _holds(path, json.dumps(BY_NAME)[1:-1])
+
+
+def _holds(path: Path, text: str) -> bool:
+    try:
+        return text.encode() in path.read_bytes()
+    except OSError:
+        return False
 
 
 def _hooks_of(file: JsonFile) -> dict[str, Any]:

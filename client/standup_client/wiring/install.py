@@ -9,8 +9,7 @@ from typing import NamedTuple
 from standup_client.agents import ADAPTERS
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.items.wiring import add_mcp
-from standup_client.shapes import Fields
-from standup_client.wiring.hooks import add_hooks, is_portable
+from standup_client.wiring.hooks import add_hooks, is_shared
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import hook_command
 from standup_client.wiring.project import Project
@@ -49,19 +48,20 @@ class Installer:
         return list(dict.fromkeys(placed))
 
     def _edits(self) -> Iterator[tuple[str, JsonFile]]:
+        scope = self._scope
         for root in self._roots:
+            agents = []
             for adapter in self._adapters:
-                file = JsonFile(adapter.settings_file(self._scope, root))
-                if not (self._local and is_portable(file.data)):
-                    add_hooks(
-                        file, adapter, hook_command(adapter.name, self._scope is Scope.SHARED)
-                    )
+                file = JsonFile(adapter.settings_file(scope, root))
+                if not (self._local and is_shared(file.path)):
+                    add_hooks(file, adapter, hook_command(adapter.name, scope is Scope.SHARED))
+                    agents.append(adapter.name)
                 yield adapter.title, file
-            for file in add_mcp(self._scope, root, [adapter.name for adapter in self._adapters]):
+            for file in add_mcp(scope, root, agents):
                 yield "MCP tools", file
 
     def _save(self, what: str, file: JsonFile) -> Placed:
-        if self._local and (is_portable(file.data) or self._project.is_tracked(file.path)):
+        if self._local and (is_shared(file.path) or self._project.is_tracked(file.path)):
             return Placed(what, file.path, _IN_GIT if file.is_changed else "")
         file.save()
         self._written.append(file.path)
@@ -85,7 +85,7 @@ class Installer:
     def _is_the_teams(self, skill: Path, root: Path) -> bool:
         """It is committed, or is about to be with the rest of a shared wiring."""
         return self._project.is_tracked(skill) or any(
-            is_portable(Fields.read(str(adapter.settings_file(Scope.SHARED, root))).raw)
+            is_shared(adapter.settings_file(Scope.SHARED, root))
             for adapter in ADAPTERS.values()
             if skill_file(adapter, Scope.SHARED, root) == skill
         )

@@ -10,7 +10,7 @@ from standup_client.agents import ADAPTERS
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.errors import Failure
 from standup_client.items.wiring import remove_mcp
-from standup_client.wiring.hooks import is_portable, is_wired, remove_hooks
+from standup_client.wiring.hooks import is_shared, is_wired, remove_hooks
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.project import Project
 from standup_client.wiring.skill import remove_skill, skill_file
@@ -26,26 +26,26 @@ class Uninstaller:
 
     def run(self, scope: Scope) -> None:
         # All worktrees share one list of files kept out of git, so they are unwired together.
-        for root in self._project.worktrees() if scope is Scope.LOCAL else [self._project.root]:
-            freed = [*self._hooks(scope, root), *self._tools(scope, root)]
+        worktrees = self._project.worktrees()
+        for root in worktrees if scope is Scope.LOCAL else [self._project.root]:
+            adapters = [each for each in self._adapters if _is_at(scope, each, root)]
+            freed = [*self._hooks(scope, root, adapters), *self._tools(scope, root, adapters)]
             freed += self._skills(scope, root)
             if scope is not Scope.GLOBAL:
                 self._project.reveal(freed)
-            for path in self.changed:
-                _remove_empty_folders(path, Path.home() if scope is Scope.GLOBAL else root)
+        for path in self.changed:
+            _remove_empty_folders(path, {Path.home(), *worktrees})
 
-    def _hooks(self, scope: Scope, root: Path) -> Iterator[Path]:
-        for adapter in self._adapters:
+    def _hooks(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
+        for adapter in adapters:
             with self._noting_problems():
                 file = JsonFile(adapter.settings_file(scope, root))
-                # Most agents have one file for both of a project's scopes. The command tells which.
-                if scope is Scope.GLOBAL or is_portable(file.data) == (scope is Scope.SHARED):
-                    remove_hooks(file, adapter)
-                    yield self._save(file)
+                remove_hooks(file, adapter)
+                yield self._save(file)
 
-    def _tools(self, scope: Scope, root: Path) -> Iterator[Path]:
+    def _tools(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
         with self._noting_problems():
-            for file in remove_mcp(scope, root, [adapter.name for adapter in self._adapters]):
+            for file in remove_mcp(scope, root, [adapter.name for adapter in adapters]):
                 if scope is not Scope.LOCAL or not self._project.is_tracked(file.path):
                     yield self._save(file)
 
@@ -76,8 +76,15 @@ class Uninstaller:
             self.problems[str(failure)] = None
 
 
-def _remove_empty_folders(path: Path, limit: Path) -> None:
+def _is_at(scope: Scope, adapter: Adapter, root: Path) -> bool:
+    """False where the agent's one file in a project is wired for the other scope."""
+    path = adapter.settings_file(scope, root)
+    return scope is Scope.GLOBAL or not is_wired(path) or is_shared(path) == (scope is Scope.SHARED)
+
+
+def _remove_empty_folders(path: Path, limits: set[Path]) -> None:
     with contextlib.suppress(OSError):
         for folder in path.parents:
-            if limit in folder.parents:
-                folder.rmdir()
+            if folder in limits or limits.isdisjoint(folder.parents):
+                return
+            folder.rmdir()

@@ -11,7 +11,7 @@ import pytest
 from standup_client.agents import ADAPTERS
 from standup_client.commands.running import run
 from standup_client.wiring import install, skill, uninstall
-from standup_client.wiring.hooks import is_portable, wired_commands
+from standup_client.wiring.hooks import is_shared, wired_commands
 from standup_client.wiring.jsonfile import JsonFile
 from tests.support.tools import ROOT, STANDUP
 
@@ -206,7 +206,7 @@ def test_a_local_init_does_not_spoil_the_teams_wiring(machine, repo, standup):
     shared = status(machine, repo)
     assert not standup("init").err
     assert status(machine, repo) == shared
-    assert is_portable(JsonFile(repo / CURSOR).data)
+    assert is_shared(repo / CURSOR)
     standup("uninstall", "--shared")
     assert wired(repo / LOCAL)
     assert (repo / SKILL).exists()
