@@ -36,12 +36,15 @@ class Cursor(Adapter):
         return self.hooks.get(hook) or _BORROWED.get(hook)
 
     def refine(self, event: Event, payload: Fields, env: Mapping[str, str]) -> Event | None:
+        is_work = event.kind in (Kind.WAKE, Kind.TOOL_START, Kind.TOOL_END)
         event = event._replace(
             session_id=payload.text("conversation_id") or event.session_id,
             cwd=event.cwd or next(iter(payload.texts("workspace_roots")), ""),
             text=payload.text("prompt"),
             turn=payload.text("generation_id"),
-            implies_prompt=event.kind in (Kind.WAKE, Kind.TOOL_END),
+            implies_prompt=is_work,
+            # A subagent has an id of its own and never a stop. Its one mark is no transcript.
+            known_only=is_work and not event.transcript,
         )
         if event.kind is Kind.STOP and payload.text("status") == "error":
             return event._replace(kind=Kind.FAIL, text="an error")

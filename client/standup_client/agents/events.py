@@ -59,6 +59,8 @@ class Event(NamedTuple):
     headless: bool = False
     # No hook tells of this agent's prompts, so work under a new `turn` is the sign of one.
     implies_prompt: bool = False
+    # It may come from a subagent that names no parent, so it makes no row of its own.
+    known_only: bool = False
 
 
 class Advice(NamedTuple):

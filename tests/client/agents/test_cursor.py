@@ -27,7 +27,7 @@ def fire(desk, repo):
             "cursor_version": "3.18.25",
             "workspace_roots": [str(repo)],
             "cwd": "",
-            "transcript_path": None,
+            "transcript_path": str(desk.home / "chat.jsonl"),
             **fields,
         }
         document = f" <<'END'\n{json.dumps(payload)}\nEND"
