@@ -1,5 +1,6 @@
 """What a person on the server's own host can do, with nothing but the secret."""
 
+import os
 import shlex
 import socket
 import time
@@ -7,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from board.auth.origins import origin_of
-from board.auth.signing import MAX_LABEL, Kind, load_signer
+from board.auth.signing import MAX_LABEL, Kind, Signer, load_signer
 from board.errors import StartupError
 from board.fields import one_line
 from board.settings import Settings
@@ -26,7 +27,7 @@ class Invite(NamedTuple):
 
 def token(settings: Settings, owner: str, label: str) -> str:
     label = one_line(label).encode(errors="replace").decode()[:MAX_LABEL]
-    return load_signer(settings).issue(Kind.TOKEN, _owner(owner), time.time(), label=label)
+    return _boards_signer(settings).issue(Kind.TOKEN, _owner(owner), time.time(), label=label)
 
 
 def owner_of(settings: Settings, client_token: str) -> str | None:
@@ -36,7 +37,7 @@ def owner_of(settings: Settings, client_token: str) -> str | None:
 
 
 def invite(settings: Settings, owner: str, url: str) -> Invite:
-    signer, now, owner = load_signer(settings), time.time(), _owner(owner)
+    signer, now, owner = _boards_signer(settings), time.time(), _owner(owner)
     code = signer.issue(Kind.MACHINE_CODE, owner, now)
     return Invite(
         f"{url}/#{signer.issue(Kind.BROWSER_CODE, owner, now)}",
@@ -76,6 +77,14 @@ def last_url(settings: Settings) -> str:
         return (settings.folder / "url").read_text("utf-8").strip()
     except OSError:
         return public_url(settings)
+
+
+def _boards_signer(settings: Settings) -> Signer:
+    """A board that has run here and left no secret was given one. A new one would be no use."""
+    has_run = os.path.exists(settings.folder / "url")
+    if has_run and not settings.secret_key and not os.path.exists(settings.secret_file):
+        raise StartupError("the board here runs with SECRET_KEY; set the same for this command")
+    return load_signer(settings)
 
 
 def _url(host: str, port: int) -> str:

@@ -101,8 +101,12 @@ class Settings(BaseSettings):
 
     @property
     def folder(self) -> Path:
-        """Where the generated secret is kept."""
         return self.database.parent if self.database else data_folder()
+
+    @property
+    def secret_file(self) -> Path:
+        """Holds the generated secret, when SECRET_KEY is not set."""
+        return self.folder / "secret"
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -85,7 +85,7 @@ class Signer:
 def load_signer(settings: Settings) -> Signer:
     if settings.secret_key:
         return Signer(settings.secret_key.get_secret_value())
-    path = settings.folder / "secret"
+    path = settings.secret_file
     try:
         if not path.exists():
             _generate(path)

@@ -50,6 +50,12 @@ def test_the_line_that_invite_prints_logs_a_machine_in_once(machine, machines, s
     assert "already used; get a new code" in again
 
 
+def test_invite_without_the_boards_secret_says_so_and_prints_no_useless_code(server):
+    result = server.machine.standup("invite", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "runs with SECRET_KEY; set the same" in result.stderr
+
+
 def test_the_browsers_link_is_named_for_what_it_is(machine, user):
     link = user.sign_in_link()
     assert "this is a sign-in link for a browser" in failure(machine, "--url", link, "--code", link)
