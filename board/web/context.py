@@ -1,19 +1,15 @@
 """What every route needs: the board, the caller, the body and a JSON answer."""
 
-import json
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
-from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 from quart import Request, Response
 
 from board.auth.signing import Credential, Kind
 from board.core import Board
-from board.errors import Forbidden, Invalid, Unauthorized, first_problem
-
-Model = TypeVar("Model", bound=BaseModel)
+from board.errors import Forbidden, Unauthorized
+from board.web.bodies import Model, parse
 
 # Quart's proxies cost a few microseconds for each attribute, which the hot routes would feel.
 current: ContextVar[tuple[Board, Request]] = ContextVar("current")
@@ -55,18 +51,8 @@ def person() -> Credential:
 
 
 async def body(model: type[Model]) -> Model:
-    """An empty body is an empty object."""
     raw = await current.get()[1].get_data(cache=False, as_text=False, parse_form_data=False)
-    try:
-        data = json.loads(raw or b"{}")
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"body: not JSON ({error})") from None
-    if not isinstance(data, dict):
-        raise Invalid("body: must be a JSON object")
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise Invalid(first_problem(error)) from None
+    return parse(model, raw)
 
 
 def json_response(value: object, status: int = 200) -> Response:

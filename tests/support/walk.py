@@ -62,15 +62,16 @@ async def attempt(caller, call, fields):
 
 async def fetch(caller, call, body=None):
     """The status and the text. Of a stream, the text is how it opens."""
+    data = b"" if call.method == "GET" else json.dumps(body or {}).encode()
     headers = {
         **caller.headers,
         "Content-Type": "application/json",
+        "Content-Length": str(len(data)),
         "Accept": "application/json, text/event-stream",
     }
     exchange = caller.client.request(call.path, method=call.method, headers=headers)
     async with asyncio.timeout(20), exchange as connection:
-        if call.method != "GET":
-            await connection.send(json.dumps(body or {}).encode())
+        await connection.send(data)
         await connection.send_complete()
         opening = await connection.receive()
         if call.method == "GET" and "event-stream" in connection.headers.get("Content-Type", ""):
