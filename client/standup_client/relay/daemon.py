@@ -17,12 +17,13 @@ from standup_client import config
 from standup_client.api import encode
 from standup_client.files import modified_at
 from standup_client.items.layer import HookRules
-from standup_client.relay import launch, store
+from standup_client.relay import launch
 from standup_client.relay.intake import Intake
 from standup_client.relay.layer import Layer
 from standup_client.relay.parker import Parker
 from standup_client.relay.sender import Sender
 from standup_client.relay.state import State, log, spawn
+from standup_client.relay.store import Store
 from standup_client.relay.surveyor import Surveyor
 from standup_client.relay.tally import Tally
 from standup_client.relay.verbs import verbs
@@ -42,7 +43,8 @@ class Daemon:
         self._name = name
         self._listener = listener
         self._state = state
-        self.sender = Sender(state)
+        self._store = Store(state, f"{name}.json")
+        self.sender = Sender(state, self._store)
         self._surveyor = Surveyor(state)
         self.watcher = Watcher(state)
         self._parker = Parker(state)
@@ -61,7 +63,7 @@ class Daemon:
     def run(self) -> None:
         state = self._state
         self._notice_login()
-        store.load(state, f"{self._name}.json")
+        self._store.load()
         self._listener.setblocking(False)
         workers = [spawn(self._keep_running, part) for part in (self.sender, *self._layers)]
         workers.append(spawn(self._keep_ticking))
@@ -77,7 +79,7 @@ class Daemon:
         deadline = time.monotonic() + 0.5
         for thread in self._calls + workers:
             thread.join(max(deadline - time.monotonic(), 0))
-        store.save(state, f"{self._name}.json")
+        self._store.save()
 
     def tick(self) -> None:
         state, now = self._state, self._state.clock()
@@ -86,7 +88,7 @@ class Daemon:
         self._surveyor.tick()
         self._parker.tick()
         if state.unsaved:
-            store.save(state, f"{self._name}.json")
+            self._store.save()
         busy = any(layer.is_busy() for layer in self._layers)
         if state.sessions or self.watcher.is_following or busy:
             self._needed_at = now

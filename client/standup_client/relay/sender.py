@@ -13,6 +13,7 @@ from standup_client.relay import reports
 from standup_client.relay.mailbox import Question
 from standup_client.relay.session import Session
 from standup_client.relay.state import State, log
+from standup_client.relay.store import Store
 from standup_client.shapes import Fields
 
 HEARTBEAT = 15.0
@@ -33,8 +34,9 @@ class _Sent(NamedTuple):
 
 
 class Sender:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, store: Store) -> None:
         self._state = state
+        self._store = store
         self._id = os.urandom(8).hex()
         self._seq = 0
         self._board: Board | None = None
@@ -86,6 +88,7 @@ class Sender:
                 "sessions": [sent.report for sent in batch],
             }
             self._in_flight_since = time.monotonic()
+        self._store.secure([sent.session.session_id for sent in batch])
         try:
             receipt = Fields(self._connection().call("POST", "/events", body, timeout))
             if "notices" not in receipt:

@@ -48,7 +48,6 @@ def test_it_catches_up_into_an_empty_database(machine):
 def test_the_next_relay_picks_up_a_dead_ones_sessions(desk, user):
     first, second = desk.agent("a", desk.home), desk.agent("b", desk.home)
     first.prompt()
-    eventually(lambda: list(desk.home.glob(".local/state/standup/relay-*.json")))
     user.expect("a")
     os.kill(desk.relays()[0], signal.SIGKILL)
     first.kill()
