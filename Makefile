@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv/bin
 
-.PHONY: run test lint format bench tools
+.PHONY: run test lint format bench soak tools
 
 run: .venv/run.stamp
 	$(VENV)/standup serve $(ARGS)
@@ -20,6 +20,9 @@ format: .venv/dev.stamp
 
 bench: .venv/dev.stamp
 	$(VENV)/python -m tests.bench $(ARGS)
+
+soak: .venv/dev.stamp
+	$(VENV)/python -m tests.support.soak $(or $(ARGS),600)
 
 # The real agents, for the end-to-end tests. Without them, those tests skip.
 tools: .tools/package.json

@@ -195,7 +195,7 @@ class FakeAgent:
 
     def __init__(self, machine, session_id, cwd, env):
         self.machine, self.session_id, self.cwd = machine, session_id, cwd
-        self.process = machine.start("sleep", "600")
+        self.process = machine.start("sleep", "3600")
         self.env = {
             "CLAUDE_PID": str(self.process.pid),
             "CLAUDE_CODE_SESSION_ID": session_id,

@@ -1,0 +1,106 @@
+"""The directions of imports, and a manual that leaves nothing out."""
+
+import ast
+import re
+import sys
+
+import pytest
+
+from board.settings import Settings
+from standup_client.cli import VERBS
+from tests.support.tools import ROOT
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def imports(folder):
+    """Each module that a file in this folder imports, with that file's name."""
+    paths = list((ROOT / folder).rglob("*.py"))
+    assert paths
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((path.name, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def test_the_client_needs_only_the_standard_library():
+    allowed = {*sys.stdlib_module_names, "standup_client"}
+    found = {(file, name.partition(".")[0]) for file, name in imports("client")}
+    assert {pair for pair in found if pair[1] not in allowed} == {("host.py", "board")}
+
+
+def test_the_server_never_imports_the_client():
+    assert [pair for pair in imports("board") if pair[1].startswith("standup_client")] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "allowed"),
+    [
+        ("presence", {"errors", "fields", "storage"}),
+        ("storage", {"errors"}),
+        ("auth", {"errors", "fields", "settings", "storage"}),
+        ("web", {"alerts", "auth", "core", "errors", "fields", "host", "presence", "settings"}),
+    ],
+)
+def test_imports_point_one_way(package, allowed):
+    used = {
+        name.split(".")[1] for _, name in imports(f"board/{package}") if name.startswith("board.")
+    }
+    assert used - {package} <= allowed
+
+
+def test_only_the_relays_wiring_imports_its_layers():
+    layers = tuple(f"standup_client.{name}." for name in ("transcripts", "items", "runner"))
+    assert {
+        file for file, name in imports("client/standup_client/relay") if name.startswith(layers)
+    } == {"daemon.py"}
+
+
+def test_every_setting_is_documented():
+    client = "".join(path.read_text() for path in (ROOT / "client").rglob("*.py"))
+    names = {
+        *map(str.upper, Settings.model_fields),
+        *re.findall(r'"((?:STANDUP|RUNNER)_[A-Z_]+)"', client),
+    }
+    assert {name for name in names if not re.search(rf"`{name}\b", MANUAL)} == set()
+
+
+def test_every_verb_is_documented():
+    reference = (ROOT / "docs/cli.md").read_text()
+    assert [verb for verb in VERBS if not re.search(rf"`standup {verb}\b", reference)] == []
+
+
+async def test_every_route_is_documented(app):
+    def shape(text):
+        return re.sub(r"<[^<>\n]+>", "<>", text)
+
+    routes = [
+        f"{method} {shape(rule.rule)}"
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+        if rule.endpoint != "static"
+    ]
+    assert [
+        route for route in routes if not re.search(f"`{re.escape(route)}[`[?]", shape(MANUAL))
+    ] == []
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            headings = (
+                re.findall(r"(?m)^#+ (.*)", target.read_text())
+                if anchor and target.exists()
+                else []
+            )
+            anchors = [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append((page.name, path, anchor))
+    assert broken == []
