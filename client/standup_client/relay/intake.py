@@ -121,7 +121,7 @@ class Intake:
         if session is None or session.ended_at:
             if session and not _begins_again(session, event, pid):
                 return None
-            if not heard.root and event.kind is not Kind.END:
+            if event.known_only or (not heard.root and event.kind is not Kind.END):
                 return None
             session = Session(event.session_id, heard.adapter.name, heard.root, cwd=heard.root)
             state.add(session)
