@@ -45,6 +45,7 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
         assert "Hooks need review" in desk.standup("doctor", cwd=worktree, check=False).stdout
         busy, ending = Gate(), Gate()
         status = use("exec_command", cmd="standup status --goal 'Add caching'")
+        escalate = use("exec_command", cmd="ls", sandbox_permissions="require_escalated")
         model.scripts = {
             "work": [
                 use("exec_command", cmd="sed -n '1,20p' a.py", workdir=worktree / "src"),
@@ -52,8 +53,8 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
                 status,
                 busy,
             ],
-            "ask": [use("exec_command", cmd="ls", sandbox_permissions="require_escalated")],
-            "allowed": [status, ending],
+            "ask": [escalate],
+            "allowed": [status, escalate, ending],
         }
 
         terminal = codex.interactive(worktree)
@@ -86,7 +87,7 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
         process = codex.headless(worktree, "[[allowed]]")
         ending.wait()
         [me] = eventually(lambda: rows_of(user, "codex"))
-        user.expect(me, goal="Add caching")
+        user.expect(me, goal="Add caching", state="working", activity="Bash")
         ending.open()
         assert process.wait(60) == 0
         user.expect_gone(me)

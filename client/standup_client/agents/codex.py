@@ -49,7 +49,12 @@ class Codex(Adapter):
             Kind.ASK: f"permission: {event.tool.name}",
             Kind.STOP: payload.text("last_assistant_message"),
         }
-        return event._replace(text=text.get(event.kind, ""), turn=payload.text("turn_id"))
+        return event._replace(
+            text=text.get(event.kind, ""),
+            turn=payload.text("turn_id"),
+            agent_type="" if event.agent_type == "default" else event.agent_type,
+            headless=_is_headless(event.transcript),
+        )
 
     def tool(self, payload: Fields) -> Tool:
         tool = Tool(payload.text("tool_name"), payload.text("tool_use_id"))
@@ -76,6 +81,15 @@ class Codex(Adapter):
 
     def is_default(self, scope: Scope) -> bool:
         return scope is Scope.GLOBAL and self.is_installed()
+
+
+def _is_headless(transcript: str) -> bool:
+    """`codex exec` announces a permission request, and then refuses it without asking anyone."""
+    try:
+        with open(transcript, "rb") as file:
+            return b'"originator":"codex_exec"' in file.readline(4096)
+    except (OSError, ValueError):
+        return False
 
 
 def _files_read(command: str, cwd: str) -> tuple[str, ...]:

@@ -91,7 +91,8 @@ class _Editor:
 
     def _members(self, opening: int) -> Iterator[_Member]:
         text, bare, before = self.text, self.bare, opening
-        while bare[before] not in "]}" and bare[first := self.skip(before + 1)] not in "]}":
+        while bare[before] not in "]}" and bare[self.skip(before + 1)] not in "]}":
+            first = self.skip(before + 1)
             key, start = None, first
             if text[opening] == "{":
                 key, colon = _DECODER.raw_decode(bare, first)

@@ -95,3 +95,10 @@ def test_any_payload_gives_an_event_of_text_or_none(adapter, fields, data):
     if event := parse(adapter, data.draw(st.sampled_from(list(adapter.hooks))), **fields):
         texts = (event.session_id, event.cwd, event.text, *event.tool.reads, *event.tool.edits)
         assert all(isinstance(text, str) for text in texts)
+
+
+@pytest.mark.parametrize(("originator", "headless"), [("codex_exec", True), ("codex-tui", False)])
+def test_nobody_can_be_asked_under_codex_exec(tmp_path, originator, headless):
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(f'{{"type":"session_meta","payload":{{"originator":"{originator}"}}}}\n')
+    assert parse(CODEX, "PermissionRequest", transcript_path=str(transcript)).headless == headless

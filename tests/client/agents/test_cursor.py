@@ -86,3 +86,12 @@ def test_claudes_hooks_run_by_cursor_give_one_row_and_one_notice(desk, user, rep
     told = "".join(answer["additional_context"] for answer in answers)
     assert told.count("your session id") == told.count("unmerged changes") == 1
     assert set(user.rows()) == {"coworker", CHAT}
+
+
+def test_a_subagent_that_names_no_parent_leaves_no_ghost(user, fire):
+    fire("postToolUse", "turn-1", conversation_id="child", transcript_path=None, tool_name="Grep")
+    fire("sessionStart", transcript_path=None)
+    user.expect(CHAT, state="your_turn")
+    fire("postToolUse", "turn-2", transcript_path=None, tool_name="Grep")
+    user.expect(CHAT, state="working")
+    assert list(user.rows()) == [CHAT]
