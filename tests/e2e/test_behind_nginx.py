@@ -1,27 +1,18 @@
 """Signing in with Chromium, through a proxy that tells the board nothing of itself."""
 
-import contextlib
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.github import FakeGitHub
-from tests.support.machine import Machine
+from tests.support.github import board_with_github
 from tests.support.nginx import proxy
-from tests.support.server import Server
 
 
 @pytest.fixture(scope="module")
-def github():
-    with FakeGitHub() as github:
-        yield github
-
-
-@pytest.fixture(scope="module")
-def server(github, tmp_path_factory):
-    with contextlib.closing(Machine(tmp_path_factory.mktemp("host"))) as host:
-        yield Server(host, **github.env)
+def server(tmp_path_factory):
+    with board_with_github(tmp_path_factory.mktemp("host")) as server:
+        yield server
 
 
 @pytest.fixture
@@ -32,8 +23,8 @@ def page(browser):
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_github_the_cookie_writes_and_the_stream_all_work(page, machine, server, github, scheme):
-    url = proxy(machine, server.url, scheme)
+def test_github_the_cookie_writes_and_the_stream_all_work(page, machine, server, scheme):
+    url, github = proxy(machine, server.url, scheme), server.github
     github.visitor, github.callback = scheme, f"{url}/auth/callback"
     page.goto(url)
     page.get_by_role("link", name="Sign in with GitHub").click()

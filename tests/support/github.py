@@ -1,12 +1,16 @@
 """GitHub on loopback, as its docs describe OAuth apps, token checks and the list of emails."""
 
 import base64
+import contextlib
 import json
 import secrets
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.support.machine import Machine
+from tests.support.server import Server
 
 CLIENT_ID, CLIENT_SECRET = "the-boards-app", "the-apps-secret"
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
@@ -166,6 +170,15 @@ class FakeGitHub:
         following = f"{self.url}/api/v3/user/emails?per_page={size}&page={page + 1}"
         link = {"Link": f'<{following}>; rel="next"'} if len(emails) > page * size else {}
         return 200, emails[(page - 1) * size : page * size], link
+
+
+@contextlib.contextmanager
+def board_with_github(folder, **env):
+    """A running board, with the GitHub that it trusts as its `github`."""
+    with FakeGitHub() as github, contextlib.closing(Machine(folder, "host")) as host:
+        server = Server(host, **github.env, **env)
+        server.github = github
+        yield server
 
 
 class _Server(ThreadingHTTPServer):

@@ -20,29 +20,29 @@ class Call(NamedTuple):
 
 
 async def everything(caller, ids):
-    """Each route and MCP tool. A variable takes each id, or each name that the docs give it."""
-    calls = []
-    urls = caller.app.url_map.bind("localhost")
-    for rule in caller.app.url_map.iter_rules():
+    """Each route, and each MCP tool: those are served past the route table."""
+    rules = caller.app.url_map.iter_rules()
+    return await routes(caller, rules, ids) + await _tools(caller)
+
+
+async def routes(caller, rules, ids):
+    """A variable takes each id. One that is no id also takes the names that the docs give it."""
+    calls, urls = [], caller.app.url_map.bind("localhost")
+
+    def call(rule, method, *values):
+        filled = dict(zip(sorted(rule.arguments), values, strict=True))
+        return Call(method, urls.build(rule.endpoint, filled, method=method))
+
+    for rule in rules:
         for method in sorted(rule.methods - {"HEAD", "OPTIONS"}):
-
-            def call(values, rule=rule, method=method):
-                filled = dict(zip(sorted(rule.arguments), values, strict=True))
-                return Call(method, urls.build(rule.endpoint, filled, method=method))
-
-            if len(rule.arguments) == 1 and not re.search("id>|<int:|/static/", rule.rule):
-                unknown = await fetch(caller, call(["no_such_name"]))
-                named = [call([word]) for word in _documented_words()]
-                calls += [c for c in named if (await fetch(caller, c))[0] != unknown[0]]
             choices = ["1"] if "<int:" in rule.rule else ids
-            calls += map(call, itertools.product(choices, repeat=len(rule.arguments)))
-    status, listing = await fetch(caller, Call("POST", MCP), _rpc("tools/list", {}))
-    assert status in (200, 404), listing
-    tools = json.loads(listing[listing.index("{") :]).get("result", {}).get("tools", [])
-    return calls + [
-        Call("POST", MCP, tool["name"], tuple(tool["inputSchema"].get("properties", ())))
-        for tool in tools
-    ]
+            fillings = itertools.product(choices, repeat=len(rule.arguments))
+            calls += [call(rule, method, *values) for values in fillings]
+            if len(rule.arguments) == 1 and not re.search("id>|<int:|/static/", rule.rule):
+                unknown, _ = await fetch(caller, call(rule, method, "no_such_name"))
+                named = [call(rule, method, word) for word in _documented_words()]
+                calls += [each for each in named if (await fetch(caller, each))[0] != unknown]
+    return calls
 
 
 async def attempt(caller, call, fields):
@@ -77,6 +77,16 @@ async def fetch(caller, call, body=None):
         if call.method == "GET" and "event-stream" in connection.headers.get("Content-Type", ""):
             await connection.disconnect()
     return connection.status_code, (opening + connection.response_data).decode(errors="replace")
+
+
+async def _tools(caller):
+    status, listing = await fetch(caller, Call("POST", MCP), _rpc("tools/list", {}))
+    assert status in (200, 404), listing
+    tools = json.loads(listing)["result"]["tools"] if status == 200 else []
+    return [
+        Call("POST", MCP, tool["name"], tuple(tool["inputSchema"].get("properties", ())))
+        for tool in tools
+    ]
 
 
 def _rpc(method, params):

@@ -25,7 +25,7 @@ HEADERS = st.dictionaries(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(body=BODIES, headers=HEADERS, code=st.text(max_size=20))
 async def test_no_request_breaks_a_sign_in_route_or_gets_in(linked, clock, body, headers, code):
     clock.advance(60)

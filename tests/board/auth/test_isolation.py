@@ -1,5 +1,6 @@
 """These walk the app's route table, so they cover routes that are added after them."""
 
+import asyncio
 import itertools
 import re
 
@@ -7,11 +8,21 @@ import pytest
 
 from board.web.context import board, caller, json_response
 from tests.support.app import Caller, app_with
-from tests.support.walk import Call, attempt, everything, fetch
+from tests.support.waiting import Clock
+from tests.support.walk import Call, attempt, everything, fetch, routes
 
 IDS = ["shared", "parked:shared", "1"]
 REPO = {"repo": "github.com/acme/api", "repo_id": "github.com/acme/api"}
 OPEN = re.compile(r"/(|healthz|config|static/.*|auth/(link|code|login|callback|exchange|logout))")
+
+
+@pytest.fixture(scope="module")
+def calls():
+    async def find():
+        async with app_with(Clock()) as app:
+            return await everything(Caller(app), IDS)
+
+    return asyncio.run(find())
 
 
 def fields(public, private):
@@ -32,6 +43,10 @@ def fields(public, private):
         "relay": "r",
         "seq": 1,
         "sessions": [report],
+        "artifact": 1,
+        "kind": "plan",
+        "to": "ready",
+        "runner": "r",
         "about": {"title": private, "share": "full"},
         "events": [{"id": "1", "kind": "user", "at": 1, "text": private}],
     }
@@ -64,7 +79,7 @@ async def stored(app, word):
     return [row for row in rows if word in repr(row)]
 
 
-async def leaks(clock, prepare=lambda app: None):
+async def leaks(clock, calls, prepare=lambda app: None):
     """The calls that answer strangers differently once Ada has worked on the board."""
 
     def steady(text):
@@ -72,9 +87,6 @@ async def leaks(clock, prepare=lambda app: None):
 
     async with app_with(clock) as empty, app_with(clock) as busy:
         prepare(empty), prepare(busy)
-        async with app_with(clock) as scratch:
-            prepare(scratch)
-            calls = await everything(Caller(scratch), IDS)
         await work(busy, calls, "CANARY", "CANARY")
         before = await stored(busy, "CANARY"), await Caller(busy, "ada").rows()
         assert set(before[1]) >= {"shared", "parked:shared"}
@@ -89,23 +101,28 @@ async def leaks(clock, prepare=lambda app: None):
     }
 
 
-async def test_no_route_tells_one_owner_anything_of_another_or_lets_them_change_it(clock):
-    assert await leaks(clock) == {}
+async def test_no_route_tells_one_owner_anything_of_another_or_lets_them_change_it(clock, calls):
+    assert await leaks(clock, calls) == {}
 
 
-async def test_the_walk_finds_a_new_route_that_only_admits_that_a_row_exists(clock):
+async def test_the_walk_finds_a_new_route_that_only_admits_that_a_row_exists(clock, app, ada):
     async def exists(session_id):
         rows = board().roster.rows("ada")
         return json_response(
             [caller().owner, any(row.session.key[1] == session_id for row in rows)]
         )
 
-    found = await leaks(clock, lambda app: app.add_url_rule("/new/<session_id>", view_func=exists))
+    def add_route(app):
+        app.add_url_rule("/new/<session_id>", view_func=exists)
+
+    add_route(app)
+    rules = [rule for rule in app.url_map.iter_rules() if re.match("/sessions|/new", rule.rule)]
+    found = await leaks(clock, await routes(ada, rules, IDS), add_route)
     assert {call.path for call in found} == {f"/new/{id}" for id in IDS}
 
 
-async def test_only_the_sign_in_routes_answer_without_a_credential(app, ada):
-    calls, nobody = await everything(ada, IDS), Caller(app)
+async def test_only_the_sign_in_routes_answer_without_a_credential(app, calls):
+    nobody = Caller(app)
     await work(app, calls, "a", "a")
     nobody.headers = {}
     statuses = {
@@ -118,8 +135,8 @@ async def test_only_the_sign_in_routes_answer_without_a_credential(app, ada):
     assert {call for call, status in statuses.items() if status not in (401, 404)} == set()
 
 
-async def test_an_open_stream_hears_nothing_of_another_owner(app, ada):
-    calls, eve = await everything(ada, IDS), Caller(app, "eve")
+async def test_an_open_stream_hears_nothing_of_another_owner(app, ada, calls):
+    eve = Caller(app, "eve")
     await eve.report("shared", files={"a.py": "eve's"})
     async with eve.stream() as stream:
         await stream.next()
@@ -128,12 +145,6 @@ async def test_an_open_stream_hears_nothing_of_another_owner(app, ada):
         await eve.post("last")
         event, row = await stream.next()
     assert (event, row["session_id"]) == ("session", "last")
-
-
-@pytest.fixture
-async def calls(clock):
-    async with app_with(clock) as app:
-        return await everything(Caller(app), IDS)
 
 
 async def test_no_route_or_stream_shows_a_teammate_prompts_titles_or_timelines(team, calls):

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import socket
 import stat
@@ -8,8 +7,7 @@ import httpx
 import pytest
 
 from board.auth.signing import Kind
-from tests.support.github import FakeGitHub
-from tests.support.machine import Machine
+from tests.support.github import board_with_github
 from tests.support.server import Server
 from tests.support.tools import STANDUP
 
@@ -17,15 +15,14 @@ CONFIG = ".config/standup/env"
 
 
 @pytest.fixture(scope="module")
-def github():
-    with FakeGitHub() as github:
-        yield github
+def server(tmp_path_factory):
+    with board_with_github(tmp_path_factory.mktemp("host"), GITHUB_ALLOWED_USERS="ada") as server:
+        yield server
 
 
-@pytest.fixture(scope="module")
-def server(github, tmp_path_factory):
-    with contextlib.closing(Machine(tmp_path_factory.mktemp("host"))) as host:
-        yield Server(host, **github.env, GITHUB_ALLOWED_USERS="ada")
+@pytest.fixture
+def github(server):
+    return server.github
 
 
 def failure(machine, *arguments):
