@@ -28,6 +28,9 @@ def init(parser: Parser) -> int:
             warn(f"{what}: {path} was left as it is, because {refusal}")
     done = [place for place in placed if not place.refusal]
     wired = [each for each in adapters if any(place.what == each.title for place in done)]
+    for place in done:
+        if scope is Scope.SHARED and project.is_ignored(place.path):
+            warn(f'git ignores {place.path}; add it with "git add -f", or no teammate will get it')
     for note in link_launcher():
         warn(note)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 _SPACE = re.compile(r"\s*")
@@ -56,38 +56,46 @@ class _Editor:
         if type(old) is not type(new) or not isinstance(new, (dict, list)):
             return self._write(new, depth)
         members = list(self._members(start))
-        # Of two members with one key, the last counts.
-        counted = {member.key: member for member in members}
         wanted = dict(new) if isinstance(new, dict) else dict(enumerate(new))
-        parts: list[str] = []
-        loose = ""  # The comments whose member is gone, or that came after the last one.
-        for member in members:
-            key = len(parts) if member.key is None else member.key
-            if key in wanted and (member.key is not None or wanted[key] == member.value):
-                counts = member.key is None or counted[member.key] is member
-                value = wanted.pop(key) if counts else member.value
-                text = self.change(member.start, member.end, member.value, value, depth + 1)
-                trail = "" if member is members[-1] else member.trail
-                lead = self._after(loose, member.lead, depth + 1)
-                parts.append(lead + member.label + text + trail)
-                loose = ""
-            else:
-                loose = self._after(loose, member.lead, depth + 1).rstrip()
+        parts, loose = self._keep(members, wanted, depth + 1)
+
         closing = members[-1].trail if members else self.text[start + 1 : end - 1]
         closing = self._after(loose, closing, depth)
-        loose, space = closing.rstrip(), closing[len(closing.rstrip()) :]
+        loose = closing.rstrip()
+        space = closing[len(loose) :]
+        if not members and "\n" not in space:
+            space = self._break(depth)
+
         on_one_line = bool(members) and "\n" not in self.text[start:end]
+        gap = " " if on_one_line else self._break(depth + 1)
         for key, added in wanted.items():
             label = f"{self._write(key)}: " if isinstance(new, dict) else ""
-            if on_one_line:
-                parts.append(f"{loose} {label}{self._write(added)}")
-            else:
-                parts.append(loose + self._break(depth + 1) + label + self._write(added, depth + 1))
+            text = self._write(added, None if on_one_line else depth + 1)
+            parts.append(loose + gap + label + text)
             loose = ""
-        if "\n" not in space and not members:
-            space = self._break(depth)
         inside = ",".join(parts) + loose
         return self.text[start] + (inside and inside + space) + self.text[end - 1]
+
+    def _keep(
+        self, members: list[_Member], wanted: dict[Any, object], depth: int
+    ) -> tuple[list[str], str]:
+        """Takes the members that stay out of `wanted`. Gives their text, and comments left over."""
+        last_of = {member.key: member for member in members}
+        parts: list[str] = []
+        loose = ""
+        for member in members:
+            lead = self._after(loose, member.lead, depth)
+            key = len(parts) if member.key is None else member.key
+            if key not in wanted or (member.key is None and wanted[key] != member.value):
+                loose = lead.rstrip()
+                continue
+            overridden = member.key is not None and last_of[member.key] is not member
+            value = member.value if overridden else wanted.pop(key)
+            text = self.change(member.start, member.end, member.value, value, depth)
+            trail = "" if member is members[-1] else member.trail
+            parts.append(lead + member.label + text + trail)
+            loose = ""
+        return parts, loose
 
     def _members(self, opening: int) -> Iterator[_Member]:
         text, bare, before = self.text, self.bare, opening

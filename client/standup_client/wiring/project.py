@@ -29,7 +29,10 @@ class Project:
         return list(dict.fromkeys([self.root, self.main_root, *(Path(path) for path, _ in listed)]))
 
     def is_tracked(self, path: Path) -> bool:
-        return any(try_git(root, "ls-files", "--", str(name)) for root, name in self._names([path]))
+        return self._lists(path)
+
+    def is_ignored(self, path: Path) -> bool:
+        return self._lists(path, "--others", "--ignored", "--exclude-standard")
 
     def hide(self, paths: Iterable[Path]) -> None:
         if self._checkout:
@@ -38,6 +41,10 @@ class Project:
     def reveal(self, paths: Iterable[Path]) -> None:
         if self._checkout:
             include_again(self._checkout, [f"/{name}" for _, name in self._names(paths)])
+
+    def _lists(self, path: Path, *options: str) -> bool:
+        names = self._names([path])
+        return any(try_git(root, "ls-files", *options, "--", str(name)) for root, name in names)
 
     def _names(self, paths: Iterable[Path]) -> Iterator[tuple[str, Path]]:
         """As this repo's worktrees know them. A link gives a file a second name."""

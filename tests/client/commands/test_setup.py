@@ -222,6 +222,12 @@ def test_sharing_after_a_local_init_commits_no_path_of_this_machine(machine, rep
     assert str(machine.home) not in staged
 
 
+def test_sharing_says_when_git_would_keep_a_file_from_the_team(machine, repo, standup):
+    machine.commit(repo, {".gitignore": ".cursor/hooks.json\n"})
+    [warning] = standup("init", "--shared").err.splitlines()
+    assert f"git ignores {repo / CURSOR}" in warning
+
+
 def test_worktrees_stay_clean_and_are_unwired_together(machine, repo, standup, monkeypatch):
     worktree = machine.worktree(repo, "login")
     before = contents(machine.home)
