@@ -60,7 +60,7 @@ class Access:
     def admit(self, kind: Kind, text: str) -> Credential:
         credential = self._read(text) if len(text) <= MAX_LENGTH else None
         if credential is None:
-            raise Unauthorized(f"this is not {_NAMES[kind]} of this board, or its secret changed")
+            raise Unauthorized("this board did not issue this credential, or its secret changed")
         if credential.kind is not kind:
             raise Unauthorized(f"this is {_NAMES[credential.kind]}, not {_NAMES[kind]}")
         self.check(credential)

@@ -107,7 +107,7 @@ async def test_a_forgery_is_refused(app, clock, kind):
     claim = foreign.rpartition(".")[0]
     for forgery in (foreign, f"{claim}.{signature}", f"{claim}.", claim, foreign + "A" * 3000):
         status, error = refusal(await present(app, kind, forgery))
-        assert (status, "of this board, or its secret changed" in error) == (401, True)
+        assert (status, "did not issue this credential" in error) == (401, True)
 
 
 @pytest.mark.parametrize("origin", ["http://evil.example", f"{ORIGIN}:3000", "null", None])
