@@ -1,5 +1,6 @@
 """The `standup` command. Only the verb that was asked for is ever imported."""
 
+import gc
 import sys
 
 # Each verb is the function of that name in its module of `commands`.
@@ -44,6 +45,10 @@ def main() -> int:
         from standup_client import statusline
 
         return statusline.main()
+    # Collecting among the imports, and again at exit, would be a tenth of a quick verb's time.
+    gc.set_threshold(50_000)
     from standup_client.commands.running import run
 
-    return run(verb, arguments)
+    exit_code = run(verb, arguments)
+    gc.freeze()
+    return exit_code

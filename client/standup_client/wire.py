@@ -2,11 +2,12 @@
 
 `http.client` takes longer to import than a verb may take to run, and its timeout is for each
 read, so a peer that drips bytes could hold it for ever. Here one deadline covers everything.
+`_socket` is `socket` without its enums, which alone cost half an interpreter start.
 """
 
 from __future__ import annotations
 
-import socket
+import _socket
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -34,7 +35,7 @@ class Connection:
         self._port = parts.port or (443 if self._tls else 80)
         self._authority = _ascii(parts.netloc.rpartition("@")[2])
         self._prefix = quote(parts.path.rstrip("/"), safe="/%")
-        self._socket: socket.socket | None = None
+        self._socket: _socket.socket | None = None
         self._buffer = bytearray()
         self.deadline = 0.0
 
@@ -64,7 +65,7 @@ class Connection:
         if self._socket:
             try:
                 return self._send(message)
-            except ConnectionError:
+            except OSError:
                 self.close()  # The peer may close an idle connection at any moment.
         self._connect()
         return self._send(message)
@@ -96,11 +97,11 @@ class Connection:
         addresses = self._resolve()
         for index, (family, kind, protocol, _, address) in enumerate(addresses):
             try:
-                self._socket = socket.socket(family, kind, protocol)
+                self._socket = _socket.socket(family, kind, protocol)
                 # An address that swallows packets must leave time for the others.
                 self._socket.settimeout(self._time_left() / min(len(addresses) - index, 2))
                 self._socket.connect(address)
-                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
                 break
             except OSError as error:
                 self.close()
@@ -108,10 +109,16 @@ class Connection:
         else:
             raise failure
         if self._tls:
-            import ssl
+            self._secure()
 
+    def _secure(self) -> None:
+        import socket
+        import ssl
+
+        with socket.socket(fileno=self._timed().detach()) as plain:
+            plain.settimeout(self._time_left())
             context = ssl.create_default_context()
-            self._socket = context.wrap_socket(self._timed(), server_hostname=self._host)
+            self._socket = context.wrap_socket(plain, server_hostname=self._host)
 
     def _resolve(self) -> list[Any]:
         """In a thread, because `getaddrinfo` takes no timeout."""
@@ -120,7 +127,7 @@ class Connection:
         def look_up() -> None:
             try:
                 host = self._host.encode()
-                outcome.append(socket.getaddrinfo(host, self._port, type=socket.SOCK_STREAM))
+                outcome.append(_socket.getaddrinfo(host, self._port, 0, _socket.SOCK_STREAM))
             except OSError as error:
                 outcome.append(error)
 
@@ -170,7 +177,7 @@ class Connection:
         self._buffer += data
         return bool(data)
 
-    def _timed(self) -> socket.socket:
+    def _timed(self) -> _socket.socket:
         assert self._socket is not None
         self._socket.settimeout(self._time_left())
         return self._socket

@@ -1,4 +1,5 @@
 import contextlib
+import ssl
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from standup_client.api import Board
 from standup_client.errors import Unconfirmed
 from standup_client.sse import Decoder
 from tests.support.stand_ins import BAD_BOARDS, Loopback, answering, response
+from tests.support.tools import program
 
 
 @pytest.mark.parametrize(
@@ -70,3 +72,33 @@ def test_events_are_the_same_however_the_bytes_are_cut(texts, size, end):
         m for start in range(0, len(data), size) for m in decoder.feed(data[start : start + size])
     ]
     assert messages == [("e", f"\u2028{text}".encode()) for text in texts]
+
+
+def test_https_needs_a_certificate_that_is_trusted(machine, monkeypatch):
+    key, certificate = machine.home / "key.pem", machine.home / "certificate.pem"
+    subject = ("-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1")
+    machine.run(
+        program("openssl"),
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        *subject,
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    def behave(connection, server):
+        with context.wrap_socket(connection, server_side=True) as secured:
+            answering(response(200, b'{"a": 1}'))(secured, server)
+
+    with Loopback(behave) as server, Board(server.url.replace("http", "https")) as board:
+        with pytest.raises(Unconfirmed, match="certificate"):
+            board.call("GET", "/")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert [board.call("GET", "/") for _ in range(3)] == [{"a": 1}] * 3
