@@ -27,9 +27,9 @@ class Actor:
     activities: list[str] = field(default_factory=list)
 
 
-LEAD = Actor(
+BUILDER = Actor(
     "3f9a1c52-0000-4000-8000-000000000001",
-    VIEWER,
+    KESTREL,
     "claude",
     "api",
     "fix/login-timeout",
@@ -38,8 +38,8 @@ LEAD = Actor(
     age=380,
     pull_request=412,
     claim="issue 388",
-    files=["src/auth/session.py", "tests/test_session.py"],
-    activities=["Edit tests/test_session.py", "Bash", "Read src/auth/tokens.py"],
+    files=["api/middleware.py", "tests/test_session.py"],
+    activities=["Edit tests/test_session.py", "Bash", "Read api/auth/tokens.py"],
 )
 ASKER = Actor(
     "b71e04d8-0000-4000-8000-000000000002",
@@ -95,36 +95,37 @@ FINISHED = Actor(
     step="Merged in #409",
     pull_request=409,
 )
+DELEGATOR = Actor(
+    "a83c29f5-0000-4000-8000-000000000008",
+    VIEWER,
+    "claude",
+    "api",
+    "feat/rate-limits",
+    "Add rate limiting to the public API",
+    step="Code and docs in parallel",
+    state="waiting",
+    waiting_for="subagents",
+    age=48,
+    claim="issue 401",
+    files=["api/middleware.py", "api/limits.py"],
+    subagents=["Build the token bucket", "Document the limits"],
+)
 REGULARS = [
-    LEAD,
+    BUILDER,
     ASKER,
+    DELEGATOR,
     Actor(
         "52ad6f17-0000-4000-8000-000000000007",
         KESTREL,
         "codex",
-        "api",
-        "feat/rate-limits",
-        "Rate-limit the public API per key",
-        step="Moving the counters into the session layer",
-        age=95,
-        claim="issue 401",
-        files=["src/auth/session.py", "src/limits.py"],
-        activities=["apply_patch src/limits.py", "Bash", "apply_patch src/auth/session.py"],
-    ),
-    Actor(
-        "a83c29f5-0000-4000-8000-000000000008",
-        VIEWER,
-        "claude",
         "web",
         "feat/dark-mode",
         "Add dark mode to the dashboard",
-        step="Auditing colours before the switch",
-        state="waiting",
-        waiting_for="subagents",
-        age=48,
+        step="Replacing hard-coded colours",
+        age=95,
         pull_request=268,
         files=["src/theme.css"],
-        subagents=["Find hard-coded colours", "Check chart contrast"],
+        activities=["apply_patch src/theme.css", "Bash"],
     ),
     Actor(
         "0be94c7a-0000-4000-8000-000000000009",

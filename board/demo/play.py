@@ -16,6 +16,7 @@ from board.demo import cast
 from board.demo.cast import Actor
 from board.host import local_url
 from board.presence.states import OFFLINE_AFTER
+from board.timeline.demo import delegation
 
 BEAT = 3.0
 # In beats: a permission is granted and asked again, and parked work is taken and parked again.
@@ -45,9 +46,17 @@ class Play:
 
     async def run(self) -> None:
         await self.set_the_scene()
+        await asyncio.gather(self._keep_acting(), self._delegate())
+
+    async def _keep_acting(self) -> None:
         for beat in itertools.count(1):
             await asyncio.sleep(BEAT)
             await self.act(beat)
+
+    async def _delegate(self) -> None:
+        for pause, path, body in delegation(cast.DELEGATOR.session_id, self._clock()):
+            await asyncio.sleep(pause)
+            await self.post(cast.DELEGATOR.owner, path, body)
 
     async def set_the_scene(self) -> None:
         self._clock.behind = 5 * OFFLINE_AFTER
