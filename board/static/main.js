@@ -79,6 +79,7 @@ async function begin() {
     showLiveness(liveness);
     if (liveness !== "away") signedIn();
   });
+  setText(document.getElementById("owner"), `Signed in as ${me.owner}`);
   signedIn();
   start(me.owner);
 }

@@ -2,7 +2,6 @@ import { age } from "./ages.js";
 import { call } from "./api.js";
 import { chime } from "./attention.js";
 import { fill, reconcile, setAttribute, setText, showCommand, toast } from "./dom.js";
-import { roster } from "./live.js";
 
 const part = (id) => document.getElementById(id);
 const attempt = (action) => () => action().catch((error) => toast(error.message));
@@ -39,7 +38,6 @@ async function showTokens() {
 }
 
 part("open-settings").onclick = attempt(async () => {
-  setText(part("owner"), `Signed in as ${roster.owner ?? "…"}`);
   part("invitation").hidden = true;
   part("settings").showModal();
   await showTokens();
