@@ -68,6 +68,7 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
         [me] = eventually(lambda: rows_of(user, "codex"))
         user.expect(me, state="working", files=["src/b.py"], last_prompt="[[work]]", goal=None)
         assert me in model.heard("work", 0)
+        assert "standup/SKILL.md" in model.heard("work", 0)
         assert "unmerged changes" not in model.heard("work", 0)
         assert "src/a.py" in model.heard("work", 1).partition("unmerged changes")[2]
         assert "sandbox has no network" in model.heard("work", 3)
