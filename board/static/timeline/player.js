@@ -81,7 +81,7 @@ export function mountPlayer(container, id) {
     if (afresh || !page) story = page && new Story();
     story?.add(page);
     view.classList.toggle("loaded", Boolean(page));
-    if (!page) fill(view, { title: "No timeline", facts: "It has not begun yet, or has expired." });
+    if (!page) fill(view, { title: "No timeline", facts: "It has not begun, has expired, or is not yours." });
     redraw();
   });
   const timer = setInterval(() => document.hidden || story?.about.ended_at || redraw(), 1000);

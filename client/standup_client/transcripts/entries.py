@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from standup_client.config import FACTS, FULL
@@ -14,7 +15,6 @@ from standup_client.text import plain
 # The board keeps no more of one session, so no more are made.
 MAX_ENTRIES = 5000
 MAX_MESSAGE = 10_000
-MAX_FOLDERS = 1000
 
 MAIN = ""
 READ, EDIT, RUN, SEARCH = "read", "edit", "run", "search"
@@ -65,7 +65,8 @@ class Sharing:
         self.level = level
         self._root = os.path.realpath(root) if root else ""
         self._checkout = find_checkout(root) if root else None
-        self._folders: dict[str, str | None] = {}
+        self._folders = lru_cache(256)(self._relative)
+        self._paths = lru_cache(256)(self._path)
 
     def label(self, text: str) -> str | None:
         return None if self.level == FACTS else summary(text) or None
@@ -83,12 +84,11 @@ class Sharing:
 
     def path(self, cwd: str, path: str) -> str | None:
         """Relative to its worktree. A file outside the session's repo is not named."""
+        return self._paths(cwd, path)
+
+    def _path(self, cwd: str, path: str) -> str | None:
         folder, name = os.path.split(os.path.join(cwd or self._root, path))
-        if folder not in self._folders:
-            if len(self._folders) >= MAX_FOLDERS:
-                self._folders.clear()
-            self._folders[folder] = self._relative(folder)
-        inside = self._folders[folder]
+        inside = self._folders(folder)
         return None if inside is None else safe_line(inside + name, 300)
 
     def _relative(self, folder: str) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections import deque
 
+from standup_client.agents.claude_files import find_transcript
 from standup_client.agents.events import Event
 from standup_client.relay.session import Session
 from standup_client.transcripts.entries import MAX_ENTRIES, Entry, Sharing
@@ -42,6 +43,9 @@ class Follower:
     def read(self, thorough: bool) -> bool:
         """What is new, and whether there was any."""
         session = self.session
+        if session.discovered and session.ended_at and not session.transcript:
+            # It came and went before the watcher had found its file.
+            session.transcript = find_transcript(session.config_folder, session.session_id)
         if self._source != (session.share, session.transcript):
             self._source, self._sharing = (session.share, session.transcript), None
             if self.transcript:

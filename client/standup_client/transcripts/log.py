@@ -20,7 +20,7 @@ class Log:
         self._colour = colour
         self._about = Fields(None)
         self._agents: dict[str, Fields] = {}
-        self._seen: set[str] = set()
+        self._seen: set[tuple[str, float]] = set()
         self._day = ""
         self.cursor = 0
 
@@ -36,9 +36,13 @@ class Log:
         return afresh or page.flag("more")
 
     def unseen(self, events: Iterable[Fields]) -> list[Fields]:
-        """In order of time. An event that was printed and has since changed is left out."""
-        new = {event.text("id"): event for event in events if event.text("id") not in self._seen}
-        self._seen.update(new)
+        """In order of time. Only a message's tokens are news again, when they have grown."""
+        new = {}
+        for event in events:
+            version = (event.text("id"), event.child("tokens").number("output"))
+            if version not in self._seen:
+                self._seen.add(version)
+                new[event.text("id")] = event
         return sorted(new.values(), key=lambda event: event.number("at"))
 
     def whole(self, events: list[Fields]) -> dict[str, object]:

@@ -11,6 +11,7 @@ from standup_client.agents.events import Event, Kind
 from standup_client.redact import safe_line
 from standup_client.shapes import Fields
 from standup_client.transcripts.entries import EDIT, MAIN, READ, RUN, SEARCH, Entry, Sharing, as_id
+from standup_client.transcripts.skim import skim
 from standup_client.transcripts.tally import Tally, named
 
 # By record: the field with the title. A name that a person gave comes first.
@@ -24,10 +25,6 @@ _ACTIONS = {
 }
 _FOR_TOTALS = frozenset(name.encode() for name in ("assistant", *TITLES))
 _FOR_ENTRIES = _FOR_TOTALS | {b"user", b"system", b"queued_command"}
-# Most bytes are in records that name their type before anything nested, and need no parsing.
-_DECLARED_TYPE = re.compile(
-    rb'\{(?:"\w+":(?:"[^"]{0,80}"|\w+),){0,8}?"(?:attachment":\{")?type":"([\w-]+)"'
-)
 _NOTIFICATION = re.compile(
     r"<tool-use-id>([^<]+)</tool-use-id>\s*(?:<output-file>[^<]*</output-file>\s*)?<status>(\w+)"
 )
@@ -44,13 +41,13 @@ class Records:
         self, agent: str, lines: Iterable[bytes], only_totals: bool = False
     ) -> tuple[list[Entry], dict[str, str]]:
         """The lines' entries and titles. Their tokens go into the tally."""
-        wanted = _FOR_TOTALS if only_totals else _FOR_ENTRIES
+        if only_totals:
+            lines = skim(lines, _FOR_TOTALS, self.tally, agent)
+        else:
+            lines = skim(lines, _FOR_ENTRIES)
         entries: list[Entry] = []
         titles = {}
         for line in lines:
-            declared = _DECLARED_TYPE.match(line)
-            if declared and declared[1] not in wanted and line.endswith((b"}\n", b"}\r\n")):
-                continue
             record = Fields.parse(line)
             if not record:
                 self.damaged += bool(line.strip())
@@ -97,10 +94,11 @@ class Records:
             yield line.finish(claude.failure(Event(Kind.FAIL, ""), record.text("error")).text)
             return
         message = record.child("message")
-        if text := _text(message, "content").strip():
+        blocks = message.children("content")
+        if text := _joined(blocks).strip():
             shared, words = self._sharing.message(text), len(text.split())
             yield Entry(f"say:{line.id}", "say", line.at, line.agent, shared, words)
-        for block in message.children("content"):
+        for block in blocks:
             if block.text("type") == "tool_use" and block.text("id"):
                 yield self._call(line, block, record.text("cwd"))
         if spent:
@@ -169,5 +167,8 @@ class _Line:
 
 def _text(holder: Fields, name: str) -> str:
     """Content is a string, or a list of blocks."""
-    blocks = (block for block in holder.children(name) if block.text("type") == "text")
-    return holder.text(name) or "\n".join([block.text("text") for block in blocks])
+    return holder.text(name) or _joined(holder.children(name))
+
+
+def _joined(blocks: list[Fields]) -> str:
+    return "\n".join([block.text("text") for block in blocks if "text" in block])

@@ -11,7 +11,7 @@ from standup_client.config import Config
 from standup_client.errors import Failure
 from standup_client.git.checkout import find_checkout, place_of
 from standup_client.shapes import Fields
-from standup_client.text import plain
+from standup_client.text import plain, short_id
 from standup_client.transcripts.entries import Sharing, as_id
 from standup_client.transcripts.lines import LineFile, Replaced
 from standup_client.transcripts.outbox import Forgotten, Outbox
@@ -29,7 +29,8 @@ class Replay:
         if first.flag("isSidechain"):
             raise Failure(f"{file} is a subagent's; replay {os.path.dirname(folder)}.jsonl")
         name = os.path.basename(path).removesuffix(".jsonl")
-        self.session_id = as_id(first.text("sessionId") or name)
+        # A file that still has its UUID for a name may begin with another session's history.
+        self.session_id = as_id(name if short_id(name) != name else first.text("sessionId") or name)
         cwd = plain(first.text("cwd"))
         checkout = find_checkout(cwd) if cwd else None
         sharing = Sharing(settings.share, checkout.root if checkout else cwd)

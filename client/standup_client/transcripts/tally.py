@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Sequence
+from operator import add, sub
 
 from standup_client.shapes import Fields
 
@@ -20,26 +21,28 @@ class Tally:
         self._messages: dict[int, bytes] = {}
         self._agents: dict[str, list[int]] = {}
         # Those of other sessions, one of which this one may be a fork of.
-        self.others: Iterable[Tally] = ()
+        self.others: Sequence[Tally] = ()
 
     def count(self, agent: str, message_id: str, usage: Fields) -> Sequence[int] | None:
         """The message's tokens, if this line raised them. An early line may have too few."""
-        key, get = hash(message_id), usage.raw.get
         try:
-            packed = _PACKED.pack(*[get(name) or 0 for name in _KEYS])
+            counts = [count or 0 for count in map(usage.raw.get, _KEYS)]
+            packed = _PACKED.pack(*counts)
         except struct.error:
             return None
+        key, gain = hash(message_id), counts
         known = self._messages.get(key, _NOTHING)
         if packed == known:
             return None
-        if known is _NOTHING and any(key in other._messages for other in self.others):
+        if known is not _NOTHING:
+            before = _PACKED.unpack(known)
+            counts = list(map(max, before, counts))
+            packed, gain = _PACKED.pack(*counts), list(map(sub, counts, before))
+        elif self.others and any(key in other._messages for other in self.others):
             return None
-        before = _PACKED.unpack(known)
-        after = list(map(max, before, _PACKED.unpack(packed)))
-        self._messages[key] = _PACKED.pack(*after)
-        total = self._agents.get(agent, (0, 0, 0, 0))
-        self._agents[agent] = [sum_ + new - old for sum_, new, old in zip(total, after, before)]
-        return after if self._messages[key] != known else None
+        self._messages[key] = packed
+        self._agents[agent] = list(map(add, self._agents.get(agent, (0, 0, 0, 0)), gain))
+        return counts if packed != known else None
 
     def of(self, agent: str) -> dict[str, int]:
         return named(self._agents.get(agent, (0, 0, 0, 0)))

@@ -10,6 +10,7 @@ from standup_client.api import encode
 from standup_client.transcripts import lines
 from standup_client.transcripts import transcript as reading
 from standup_client.transcripts.entries import Sharing
+from standup_client.transcripts.records import Records
 from standup_client.transcripts.transcript import Transcript
 from tests.support.transcripts import RECORDINGS, Writer, encoded, tokens_of
 
@@ -169,6 +170,26 @@ def test_the_tail_comes_first_and_old_history_is_only_counted(main, monkeypatch)
     assert reader.entries("tool")[-1].beat == "read 9 files"
     assert reader.transcript.tokens == tokens_of(103)
     assert reader.transcript.title == "From the very start"
+
+
+def test_skimming_counts_exactly_what_parsing_does(main):
+    for output in (9, 9, 159):
+        main.say("Hello", message_id="msg_1", output=output)
+    main.call("Meter", usage={"output_tokens": 1000})
+    main.say("Echo", wire={"usage": {"output_tokens": 1000}})
+    main.say("Copied", forkedFrom={"sessionId": "parent"})
+    main.say("Copied", requestSessionId="parent")
+    cut, whole = (main.reply_line({"type": "text", "text": "x" * 99}) for _ in range(2))
+    main.append(cut[: cut.index(b"xxx")] + whole)
+
+    def totals(path, skimming):
+        records = Records(Sharing("facts", ""))
+        records.read("", path.read_bytes().splitlines(keepends=True), only_totals=skimming)
+        return records.tally.total(), records.damaged
+
+    assert totals(main.path, True) == (tokens_of(3, output=159 + 80), 1)
+    for path in (main.path, *RECORDINGS.glob("**/*.jsonl")):
+        assert totals(path, True) == totals(path, False)
 
 
 def test_a_huge_line_a_damaged_line_and_a_half_written_tail_lose_nothing_else(main):
