@@ -1,0 +1,47 @@
+"""The types of what operations accept."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from board.fields import Id, Name, Value, visible
+
+MAX_PROSE = 20_000
+MAX_LONG_TEXT = 250_000
+
+
+def _tidy(text: str) -> str:
+    text = visible(text)
+    return text.strip("\n") if text.strip() else ""
+
+
+def _said(text: str) -> str:
+    if not text:
+        raise ValueError("must not be blank")
+    return text
+
+
+Prose = Annotated[str, Field(max_length=MAX_PROSE), AfterValidator(_tidy)]
+Words = Annotated[Prose, AfterValidator(_said)]
+LongText = Annotated[str, Field(max_length=MAX_LONG_TEXT), AfterValidator(_tidy)]
+Number = Annotated[int, Field(ge=1, lt=2**40)]
+Sha = Annotated[str, Field(pattern="^[0-9a-fA-F]{7,64}$"), AfterValidator(str.lower)]
+Repo = Annotated[Name, Field(description="The repo's identity, such as github.com/acme/api")]
+
+
+class Input(Value):
+    """An unknown key is refused: a misspelt `dry_run` must not become a real move."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Signed(Input):
+    session_id: Annotated[Id | None, Field(description="The agent's own session")] = None
+
+
+class About(Signed):
+    id: Annotated[Number, Field(description="The item")]
+
+
+class Change(About):
+    version: Annotated[Number | None, Field(description="Refuse unless this is current")] = None

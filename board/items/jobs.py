@@ -1,0 +1,185 @@
+"""What a runner does next with an item, and what follows from each result."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from board.fields import Name, Text
+from board.items import artifacts, guards, reviews, steps
+from board.items.artifacts import MAX_NOTES, Artifact
+from board.items.fields import Input, LongText, Prose, Sha
+from board.items.guards import Step
+from board.items.model import Actor, Item, Job, Kind, Role, Run, State
+from board.presence.model import Key
+
+MAX_FAILURES = 3
+MAX_ROUNDS = 3
+RETRY_AFTER = 10
+
+_OWN_OUTCOMES = {
+    "plan": ("plan", "stuck"),
+    "work": ("done", "stuck"),
+    "review": ("approve", "changes"),
+    "merge": ("merged", "conflict", "unverified"),
+}
+_ANYONES_OUTCOMES = ("failed", "paused", "waiting")
+
+
+class Result(Input):
+    outcome: Literal[
+        "plan",
+        "done",
+        "stuck",
+        "approve",
+        "changes",
+        "merged",
+        "conflict",
+        "unverified",
+        "failed",
+        "paused",
+        "waiting",
+    ]
+    text: Annotated[Prose, Field(description="The summary, plan, question, notes or cause")] = ""
+    sha: Annotated[Sha | None, Field(description="The commit made, reviewed or merged")] = None
+    branch: Name | None = None
+    landed: Annotated[Sha | None, Field(description="The commit that the merge made")] = None
+    diff: LongText = ""
+    transcript: LongText = ""
+    test_run: Annotated[LongText, Field(description="What RUNNER_VERIFY printed")] = ""
+    denied: Annotated[tuple[Text, ...], Field(max_length=20, description="Tools refused")] = ()
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        needed = "sha" if self.outcome in ("done", "approve", "changes", "merged") else "text"
+        if not getattr(self, needed):
+            raise ValueError(f"{needed}: required for the outcome {self.outcome}")
+        return self
+
+    def fits(self, role: Role) -> bool:
+        return self.outcome in _OWN_OUTCOMES[role] + _ANYONES_OUTCOMES
+
+
+def due(item: Item, step: Step) -> Role | None:
+    """The job that the item waits for, if it is not waiting for a person or another item."""
+    if item.job or step.blocked_by or (item.run and step.now < item.run.not_before):
+        return None
+    if any(guards.plan_approved(item, step)):
+        wanted = item.plan is None or reviews.of_plan(item).objections or item.run is None
+        return "plan" if wanted and item.state in (State.READY, State.PLAN_REVIEW) else None
+    if item.state in (State.READY, State.EXECUTING):
+        return "work"
+    if item.state not in (State.IN_REVIEW, State.MERGING):
+        return None
+    if not any(guards.entering(State.MERGING, item, step)):
+        return "merge"
+    return None if is_reviewed(item) else "review"
+
+
+def is_reviewed(item: Item) -> bool:
+    review, tip = item.newest("code_review"), item.tip
+    return bool(review and tip and review.number > tip.number)
+
+
+def start(item: Item, step: Step, runner: Key, role: Role, fresh_id: str) -> Item:
+    """A worker keeps one session for an item, and each review gets a new one."""
+    session_id = item.holder.session_id if item.holder and role != "review" else fresh_id
+    step = step._replace(actor=_agent(runner, session_id))
+    if item.run is None:
+        item = steps.claim(item, step).but(run=Run(runner=runner))
+    if role == "merge" and item.state is State.IN_REVIEW:
+        item = steps.transition(item, step, State.MERGING)
+    if role != "merge":
+        item = steps.log(item.running(delay=None, needs_person=False), step, f"{role}_started")
+    return item.running(job=Job(id=fresh_id, role=role, session_id=session_id, started_at=step.now))
+
+
+def finish(item: Item, step: Step, result: Result) -> Item:
+    run, job = item.run, item.job
+    assert run is not None
+    assert job is not None
+    own = step._replace(actor=_agent(run.runner, job.session_id))
+    item = item.running(job=None)
+    if result.denied:
+        item = steps.log(item, own, "denied", body="\n".join(result.denied))
+    if job.role != "merge":
+        item = item.running(denied=result.denied or (run.denied if job.role == "review" else ()))
+    item = _attach(item, own, "transcript", result.transcript)
+    item = _attach(item, own, "test_run", result.test_run)
+    if result.outcome == "failed":
+        return _failed(item, own, job.role, result.text)
+    if result.outcome in ("paused", "waiting"):
+        return _delayed(item, own, result)
+    item = item.running(failures=0, delay=None, needs_person=False)
+    if job.role in ("plan", "work"):
+        return _worked(item.running(news=()), own, result)
+    return _reviewed(item, own, result) if job.role == "review" else _merged(item, own, result)
+
+
+def _worked(item: Item, step: Step, result: Result) -> Item:
+    if result.outcome == "stuck":
+        return steps.transition(item, step, State.STUCK, result.text)
+    if result.outcome == "plan":
+        return _attach(item, step, "plan", result.text)
+    commit = Artifact(kind="commit", sha=result.sha, branch=result.branch, body=result.text)
+    item = artifacts.record(item.running(rejected=None, behind=False), step, commit)
+    return steps.request_review(_attach(item, step, "diff", result.diff, result.sha), step)
+
+
+def _reviewed(item: Item, step: Step, result: Result) -> Item:
+    approves = result.outcome == "approve"
+    review = Artifact(
+        kind="code_review",
+        sha=result.sha,
+        verdict="approve" if approves else "changes",
+        body=result.text,
+    )
+    item = artifacts.record(item, step, review)
+    return item if approves else _another_round(item, step, result.text)
+
+
+def _merged(item: Item, step: Step, result: Result) -> Item:
+    if result.outcome == "merged":
+        merge = Artifact(kind="merge", sha=result.sha, landed=result.landed, body=result.text)
+        return steps.transition(artifacts.record(item, step, merge), step, State.MERGED)
+    item = steps.tell_worker(item, step, f"{result.text}\n{result.test_run[-MAX_NOTES:]}".strip())
+    item = steps.enter(item, step, State.EXECUTING, result.text)
+    item = item.running(rejected=item.tip and item.tip.sha, behind=True)
+    return _another_round(item, step, result.text)
+
+
+def _another_round(item: Item, step: Step, why: str) -> Item:
+    assert item.run is not None
+    if (rounds := item.run.rounds + 1) < MAX_ROUNDS:
+        return item.running(rounds=rounds)
+    question = f"It was sent back {rounds} times. How should the worker go on? Last time: {why}"
+    return steps.enter(item, step, State.STUCK, question)
+
+
+def _failed(item: Item, step: Step, role: Role, why: str) -> Item:
+    assert item.run is not None
+    failures = item.run.failures + 1
+    item = steps.log(item.running(failures=failures), step, f"{role}_failed", body=why)
+    if role in ("plan", "work"):
+        item = steps.tell_worker(item, step, f"Your last attempt did not count: {why}")
+    if failures < MAX_FAILURES:
+        return item
+    question = f"The {role} failed {failures} times. Answer to try again. Last time: {why}"
+    return steps.enter(item, step, State.STUCK, question)
+
+
+def _delayed(item: Item, step: Step, result: Result) -> Item:
+    """Through no fault of the item's, so it costs no attempt."""
+    assert item.run is not None
+    if item.run.delay != result.text:
+        item = steps.log(item, step, result.outcome, body=result.text)
+    waits = result.outcome == "waiting"
+    not_before = step.now + RETRY_AFTER if waits else 0
+    return item.running(delay=result.text, needs_person=waits, not_before=not_before)
+
+
+def _attach(item: Item, step: Step, kind: Kind, body: str, sha: str | None = None) -> Item:
+    return artifacts.record(item, step, Artifact(kind=kind, body=body, sha=sha)) if body else item
+
+
+def _agent(runner: Key, session_id: str) -> Actor:
+    return Actor(owner=runner.owner, session_id=session_id, by_runner=True)

@@ -1,0 +1,197 @@
+"""An item, as the board remembers it."""
+
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from board.fields import Value
+from board.presence.model import Key
+from board.presence.notices import quote, short_id
+
+
+class State(StrEnum):
+    BACKLOG = "backlog"
+    READY = "ready"
+    PLAN_REVIEW = "plan_review"
+    EXECUTING = "executing"
+    IN_REVIEW = "in_review"
+    MERGING = "merging"
+    STUCK = "stuck"
+    MERGED = "merged"
+    CLOSED = "closed"
+
+
+ACTIVE = frozenset({State.PLAN_REVIEW, State.EXECUTING, State.IN_REVIEW, State.MERGING})
+HELD = ACTIVE | {State.STUCK}
+FINISHED = frozenset({State.MERGED, State.CLOSED})
+
+# Each is in order: the first to be worked on, and the strictest.
+Priority = Literal["urgent", "high", "normal", "low"]
+Authority = Literal["needs_approval", "agent_judgement", "pre_approved"]
+Kind = Literal[
+    "plan", "plan_review", "commit", "code_review", "test_run", "diff", "transcript", "merge"
+]
+Verdict = Literal["approve", "changes"]
+Role = Literal["plan", "work", "review", "merge"]
+
+
+class Record(Value):
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Actor(Record):
+    """A person, or an agent. An agent that named no session is known only by its owner."""
+
+    owner: str
+    is_person: bool = False
+    session_id: str | None = None
+    # The sessions that it is a subagent of.
+    ancestors: tuple[str, ...] = ()
+    # The runner reports for it.
+    by_runner: bool = False
+
+    @property
+    def key(self) -> Key | None:
+        return Key(self.owner, self.session_id) if self.session_id else None
+
+    def __str__(self) -> str:
+        if self.session_id:
+            return f"session {quote(short_id(self.session_id), 50)}"
+        return quote(self.owner, 60) if self.is_person else f"an agent of {quote(self.owner, 60)}"
+
+    def is_part_of(self, other: "Actor") -> bool:
+        same_side = (self.owner, self.is_person) == (other.owner, other.is_person)
+        return same_side and other.session_id in (self.session_id, *self.ancestors)
+
+
+class Entry(Record):
+    """A line of an item's history. One whose kind is a `Kind` is an artifact."""
+
+    number: int = 0
+    at: float = 0
+    kind: str
+    by: Actor
+    round: int = 1
+    state: State | None = None
+    sha: str | None = None
+    plan: int | None = None
+    verdict: Verdict | None = None
+    branch: str | None = None
+    pr: str | None = None
+    landed: str | None = None
+    # The text is stored apart, so that a long diff is not read with each step.
+    size: int = 0
+    body: str = Field(default="", exclude=True)
+
+
+class Job(Record):
+    id: str
+    role: Role
+    session_id: str
+    started_at: float
+
+
+class Run(Record):
+    """A runner's hold on an item."""
+
+    runner: Key
+    job: Job | None = None
+    failures: int = 0
+    rounds: int = 0
+    # What the worker has yet to be told, and the commit that it must go beyond.
+    news: tuple[str, ...] = ()
+    rejected: str | None = None
+    # The base must be merged into its branch, for the worker to see what went wrong.
+    behind: bool = False
+    denied: tuple[str, ...] = ()
+    # Why nothing is happening, and when the runner may try again.
+    delay: str | None = None
+    needs_person: bool = False
+    not_before: float = 0
+
+
+class Displacement(Record):
+    session: Key
+    by: Actor
+
+
+class Item(Record):
+    id: int
+    owner: str
+    repo: str
+    title: str
+    body: str = ""
+    priority: Priority = "normal"
+    depends_on: tuple[int, ...] = ()
+    needs_plan: bool = False
+    merge_authority: Authority = "needs_approval"
+    state: State = State.BACKLOG
+    # The number of the newest entry in its history.
+    version: int = 0
+    created_at: float
+    updated_at: float = 0
+    state_since: float = 0
+    holder: Key | None = None
+    displaced: tuple[Displacement, ...] = ()
+    artifacts: tuple[Entry, ...] = ()
+    # The commit that a review was last asked for, by its number.
+    requested: int | None = None
+    question: str | None = None
+    returns_to: State | None = None
+    # The person whose runner may act on its text.
+    started_by: str | None = None
+    run: Run | None = None
+    unsaved: tuple[Entry, ...] = Field(default=(), exclude=True)
+
+    @property
+    def repo_name(self) -> str:
+        return name_of(self.repo)
+
+    @property
+    def claim(self) -> str:
+        """Its name among a session's claims."""
+        return f"item #{self.id}"
+
+    @property
+    def round(self) -> int:
+        return self.artifacts[-1].round if self.artifacts else 1
+
+    @property
+    def tip(self) -> Entry | None:
+        return self.newest("commit")
+
+    @property
+    def plan(self) -> Entry | None:
+        return self.newest("plan")
+
+    @property
+    def job(self) -> Job | None:
+        return self.run.job if self.run else None
+
+    @property
+    def is_live(self) -> bool:
+        """Whether hooks, alerts or runners may ask after it."""
+        return self.state in HELD or bool(self.displaced or self.started_by)
+
+    def newest(self, kind: Kind) -> Entry | None:
+        return next((entry for entry in reversed(self.artifacts) if entry.kind == kind), None)
+
+    def running(self, **changes: Any) -> Self:
+        return self.but(run=self.run.but(**changes)) if self.run else self
+
+
+class RepoSettings(Record):
+    enforce: bool = False
+    paused: bool = False
+
+
+def name_of(repo_id: str) -> str:
+    """`api`, for `github.com/acme/api` and for `desk:/home/ada/api/.git`."""
+    return repo_id.removesuffix(".git").rstrip("/").removesuffix("/.bare").rpartition("/")[2]
+
+
+def same_sha(a: str | None, b: str | None) -> bool:
+    """Either may be abbreviated."""
+    return bool(a and b and (a.startswith(b) or b.startswith(a)))

@@ -1,0 +1,226 @@
+"""Making, reading and moving items."""
+
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from board.errors import Invalid, NotFound
+from board.fields import Count, Name
+from board.items import artifacts, holders, steps, views
+from board.items.artifacts import Artifact
+from board.items.desk import Call
+from board.items.fields import MAX_LONG_TEXT, About, Change, Number, Prose, Repo, Signed, Words
+from board.items.model import Authority, Item, Priority, State, name_of
+from board.items.operations.registry import Audience, operation
+from board.items.views import Json
+from board.presence.model import Key
+
+Title = Annotated[Name, Field(max_length=200, description="One line")]
+Dependencies = Annotated[
+    tuple[Number, ...],
+    Field(max_length=100, description="Items that must be done first"),
+    AfterValidator(lambda ids: tuple(dict.fromkeys(ids))),
+]
+
+
+class Details(Signed):
+    body: Annotated[Prose | None, Field(description="What is to be done")] = None
+    priority: Annotated[Priority | None, Field(description="At first, normal")] = None
+    depends_on: Dependencies | None = None
+    needs_plan: Annotated[bool | None, Field(description="A plan must be approved first")] = None
+    merge_authority: Annotated[
+        Authority | None, Field(description="At first, needs_approval. Only a person loosens it")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"id", "session_id", "version", "repo"})
+
+
+class Creation(Details):
+    title: Title
+    repo: Repo | None = None
+
+
+class Edit(Details, Change):
+    title: Title | None = None
+
+
+class Reading(About):
+    before: Annotated[Number | None, Field(description="Page back from this entry")] = None
+    limit: Annotated[int, Field(ge=1, le=200, description="Entries of history")] = 15
+
+
+class Listing(Signed):
+    repo: Annotated[Name | None, Field(description="A repo's identity or name")] = None
+    state: Annotated[
+        State | Literal["all"] | None, Field(description="By default, all that is unfinished")
+    ] = None
+    cursor: Annotated[
+        str | None, Field(pattern="^[0-9]{1,16}-[0-9]{1,16}$", description="From the last page")
+    ] = None
+    limit: Annotated[int, Field(ge=1, le=200)] = 25
+
+
+class Excerpt(About):
+    artifact: Annotated[Number, Field(description="Its number in the item's history")]
+    offset: Annotated[Count, Field(le=MAX_LONG_TEXT, description="In characters")] = 0
+    limit: Annotated[int, Field(ge=1, le=MAX_LONG_TEXT, description="Characters")] = 20_000
+
+
+class Remark(Change):
+    text: Prose = ""
+
+
+class Statement(Change):
+    text: Words
+
+
+class Move(Change):
+    to: State
+    reason: Annotated[Prose, Field(description="Required for stuck and closed")] = ""
+    dry_run: Annotated[bool, Field(description="Only check the guards")] = False
+
+
+class Recording(Artifact, Change):
+    pass
+
+
+@operation()
+async def create_item(call: Call, request: Creation) -> Json:
+    """Add an item to the backlog. Without `repo`, it is in the session's own."""
+    desk, fields = call.desk, request.given()
+    blank = Item(
+        id=desk.shelf.last_id + 1,
+        owner=call.owner,
+        repo=_repo_for(call, request),
+        title=request.title,
+        created_at=desk.board.clock(),
+    )
+    await desk.shelf.check_dependencies(call.owner, blank.id, request.depends_on or ())
+    item = steps.create(blank, await desk.step(blank, call.actor(request.session_id)), fields)
+    await desk.commit(None, item)
+    return {**await call.describe(item), "body": item.body}
+
+
+@operation()
+async def update_item(call: Call, request: Edit) -> Json:
+    """Change the fields that are given."""
+    await call.desk.shelf.check_dependencies(call.owner, request.id, request.depends_on or ())
+    item = await call.apply(request, partial(steps.update, fields=request.given()), as_holder=False)
+    return {**await call.describe(item), "body": item.body}
+
+
+@operation(writes=False)
+async def get_item(call: Call, request: Reading) -> Json:
+    """Read an item, its newest history, and in `next` what its next step lacks. An entry whose
+    `size` is more than its `body` shows is whole in get_artifact."""
+    item = await call.desk.shelf.get(call.owner, request.id)
+    before = min(request.before or item.version + 1, item.version + 1)
+    history = await call.desk.shelf.history(item, before, request.limit, views.EXCERPT)
+    return {
+        **await call.describe(item),
+        "body": item.body,
+        "question": item.question,
+        "artifacts": {entry.kind: entry.number for entry in item.artifacts},
+        "history": [views.entry(entry, body) for entry, body in history],
+    }
+
+
+@operation(writes=False)
+async def list_items(call: Call, request: Listing) -> Json:
+    """List items by priority and then age, with finished ones last and newest first."""
+    shelf = call.desk.shelf
+    page = await shelf.page(call.owner, request.repo, request.state, request.cursor, request.limit)
+    blockers = await shelf.blockers(page.items)
+    cards = [views.card(item, blockers[item.id]) for item in page.items]
+    return {"items": cards, "cursor": page.cursor}
+
+
+@operation(writes=False)
+async def get_artifact(call: Call, request: Excerpt) -> Json:
+    """Read the text of a plan, diff, review or any other entry of an item's history."""
+    shelf, number = call.desk.shelf, request.artifact
+    item = await shelf.get(call.owner, request.id)
+    if number > item.version:
+        raise NotFound(f"artifact: item {item.id} has no entry {number}")
+    [(entry, body)] = await shelf.history(item, number + 1, 1, request.limit, request.offset)
+    end = request.offset + len(body)
+    return {**views.entry(entry, body), "next_offset": end if end < entry.size else None}
+
+
+@operation(Audience.AGENT)
+async def claim_item(call: Call, request: Change) -> Json:
+    """Take an item and start on it, or take over one whose holder has gone."""
+    if request.session_id is None:
+        raise Invalid("session_id: required, because an item is held by a session")
+    item = await call.apply(request, steps.claim)
+    row = call.desk.board.roster.row(Key(call.owner, request.session_id))
+    if row is None or item.id not in holders.claimed(row.session):
+        await call.desk.mirror(item, item)  # It held the item already, but its row was new.
+    return await call.describe(item)
+
+
+@operation()
+async def release_item(call: Call, request: Remark) -> Json:
+    """Let go of an item. It stays in its state, for the next session that claims it."""
+    return await call.describe(await call.apply(request, partial(steps.release, text=request.text)))
+
+
+@operation()
+async def record_artifact(call: Call, request: Recording) -> Json:
+    """Record a plan, commit, diff, test run or merge as the holder, or review another's plan or
+    commit. A new plan or commit voids the approval of the last."""
+    rule = partial(artifacts.record, artifact=request)
+    return await call.describe(await call.apply(request, rule))
+
+
+@operation(Audience.AGENT)
+async def request_review(call: Call, request: Remark) -> Json:
+    """Ask for a review of the newest recorded commit. Someone else gives it, later."""
+    rule = partial(steps.request_review, text=request.text)
+    return await call.describe(await call.apply(request, rule))
+
+
+@operation()
+async def transition(call: Call, request: Move) -> Json:
+    """Move an item to another state. A refusal lists each guard that failed, with its remedy."""
+    rule = partial(steps.transition, to=request.to, reason=request.reason)
+    return await call.describe(await call.apply(request, rule, dry_run=request.dry_run))
+
+
+@operation()
+async def note(call: Call, request: Statement) -> Json:
+    """Add a remark to an item's history."""
+    rule = partial(steps.note, text=request.text)
+    return await call.describe(await call.apply(request, rule, as_holder=False))
+
+
+@operation()
+async def ask(call: Call, request: Statement) -> Json:
+    """Put a question to a person. The item is stuck until the answer is in its history."""
+    rule = partial(steps.transition, to=State.STUCK, reason=request.text)
+    return await call.describe(await call.apply(request, rule))
+
+
+@operation(Audience.PERSON)
+async def answer(call: Call, request: Statement) -> Json:
+    """Answer a stuck item's question, which returns it to the state that it was in."""
+    return await call.describe(await call.apply(request, partial(steps.answer, text=request.text)))
+
+
+def _repo_for(call: Call, request: Creation) -> str:
+    """A short name stands for the one identity that the board knows by it."""
+    roster = call.desk.board.roster
+    if request.repo is None:
+        if row := roster.row(Key(call.owner, request.session_id or "")):
+            return row.session.repo_id or row.session.repo
+        raise Invalid("repo: required, unless session_id names a session on the board")
+    if "/" in request.repo:
+        return request.repo
+    known = {row.session.repo_id for row in roster.rows(call.owner, request.repo)}
+    known |= {repo for repo in call.desk.shelf.repos(call.owner) if name_of(repo) == request.repo}
+    identities = sorted(repo for repo in known if repo and "/" in repo)
+    if len(identities) > 1:
+        raise Invalid(f"repo: that could be {' or '.join(identities[:5])}; say which")
+    return identities[0] if identities else request.repo

@@ -1,0 +1,142 @@
+"""The runner's two operations. Each is atomic, and safe to repeat."""
+
+from typing import Annotated
+from uuid import uuid4
+
+from pydantic import Field
+
+from board.errors import Conflict, Invalid, TooMany
+from board.fields import Id, Name, Text
+from board.items import jobs, steps
+from board.items.desk import Call
+from board.items.fields import MAX_PROSE, Input, Number, Repo
+from board.items.guards import Step
+from board.items.jobs import Result
+from board.items.model import Item, RepoSettings, State, name_of
+from board.items.operations.registry import Audience, operation
+from board.items.shelf import rank
+from board.items.views import Json
+from board.presence.ledger import Ledger
+from board.presence.model import Key, new_session
+from board.presence.model import State as Presence
+
+VOUCH_EVERY = 10
+
+
+class Asking(Input):
+    runner: Annotated[Id, Field(description="The session id of its row on the board")]
+    repo: Repo
+    machine: Name
+    running: Annotated[tuple[Id, ...], Field(max_length=200, description="Its jobs")] = ()
+    has_room: Annotated[bool, Field(description="It can start another agent")] = True
+    status: Annotated[Text | None, Field(description="For its row")] = None
+
+
+class Finishing(Result):
+    id: Annotated[Number, Field(description="The item")]
+    job: Id
+
+
+@operation(Audience.RUNNER)
+async def next_job(call: Call, request: Asking) -> Json:
+    """Take a job, and learn which running ones are `cancelled`. A job that the runner was given
+    and does not list as running is given again."""
+    runner, shelf = Key(call.owner, request.runner), call.desk.shelf
+    await _vouch(call, runner, request)
+    items = [item for item in shelf.live(call.owner).values() if item.repo == request.repo]
+    current = {i.job.id: i for i in items if i.run and i.job and i.run.runner == runner}
+    item = next((current[id] for id in current if id not in request.running), None)
+    if item is None and not shelf.repos(call.owner).get(request.repo, RepoSettings()).paused:
+        is_merging = any(i.job and i.job.role == "merge" for i in current.values())
+        item = await _start(call, request, items, is_merging)
+    return {
+        "job": item and await _order(call, item),
+        "cancelled": [id for id in request.running if id not in current],
+    }
+
+
+@operation(Audience.RUNNER)
+async def finish_job(call: Call, request: Finishing) -> Json:
+    """Report how a job ended. The result of one that was cancelled changes no state."""
+    desk = call.desk
+    before = await desk.shelf.get(call.owner, request.id)
+    job, step = before.job, await desk.step(before, call.actor(None))
+    if not (job and before.run and (job.id, before.run.runner.owner) == (request.job, call.owner)):
+        if request.outcome == "merged" and before.state is not State.MERGED:
+            late = f"Commit {request.sha} had landed by the time that its merge was called off."
+            await desk.commit(before, steps.note(before, step, late))
+        return {"accepted": False}
+    if not request.fits(job.role):
+        raise Invalid(f"outcome: a job to {job.role} cannot end as {request.outcome}")
+    try:
+        item = jobs.finish(before, step, request)
+    except (Conflict, TooMany) as refusal:
+        # The item changed under the job. Sending the result again would change nothing.
+        why = f"The runner's result ({request.outcome}) was refused: {refusal}. What now?"
+        item = steps.enter(before, step, State.STUCK, why)
+    await desk.commit(before, item)
+    return {"accepted": True}
+
+
+async def _start(call: Call, request: Asking, items: list[Item], is_merging: bool) -> Item | None:
+    """What was begun comes before what is new."""
+    desk, runner = call.desk, Key(call.owner, request.runner)
+    own = [
+        item
+        for item in items
+        if item.started_by == call.owner and (item.run is None or item.run.runner == runner)
+    ]
+    candidates = [item for item in own if item.run or request.has_room]
+    blockers = await desk.shelf.blockers(candidates)
+    for before in sorted(candidates, key=lambda item: (item.run is None, rank(item), item.id)):
+        step = Step(call.actor(None), desk.board.clock(), blocked_by=blockers[before.id])
+        role = jobs.due(before, step)
+        if role and (not is_merging if role == "merge" else request.has_room):
+            item = jobs.start(before, step, runner, role, str(uuid4()))
+            await desk.commit(before, item)
+            return item
+    return None
+
+
+async def _order(call: Call, item: Item) -> Json:
+    """All that the job needs to know. None of it is a command or a permission."""
+    assert item.run is not None
+    assert item.job is not None
+    plan = item.plan and await call.desk.shelf.history(item, item.plan.number + 1, 1, MAX_PROSE)
+    return {
+        **item.job.model_dump(),
+        **item.run.model_dump(include={"news", "rejected", "behind"}),
+        "item": item.model_dump(include={"id", "title", "body", "created_at"}),
+        "plan": plan[0][1] if plan else None,
+        "sha": item.tip and item.tip.sha,
+    }
+
+
+async def _vouch(call: Call, runner: Key, request: Asking) -> None:
+    """A runner is a row of presence, which goes offline when it stops asking."""
+    board = call.desk.board
+    state = Presence.WORKING if request.running else Presence.IDLE
+    if (row := board.roster.row(runner)) and row.session.current_step == request.status:
+        is_fresh = board.clock() - row.session.registered_at < VOUCH_EVERY
+        if is_fresh and row.session.state is state:
+            return
+
+    def rule(ledger: Ledger, now: float) -> None:
+        known = ledger.get(runner)
+        session = known or new_session(runner, request.machine, name_of(request.repo), now)
+        ledger.put(
+            session._replace(
+                type="runner",
+                repo_id=request.repo,
+                goal="Work on ready items",
+                current_step=request.status,
+                state=state,
+                state_since=session.state_since if session.state is state else now,
+                vouched_at=now,
+                registered_at=now,
+                active_at=now,
+                narrative_updated_at=now,
+            )
+        )
+
+    await board.roster.change(call.owner, rule)

@@ -1,0 +1,132 @@
+"""Where items are kept and found. Only the live ones are in memory, however many there are."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, get_args
+
+from board.errors import Invalid, NotFound
+from board.items.model import FINISHED, Entry, Item, Priority, RepoSettings, State
+from board.presence.roster import TEAM
+from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow
+
+# Finished items rank after all others, the newest first.
+_FINISHED_FROM, _LAST_RANK = 100, 2**50
+
+
+class Page(NamedTuple):
+    items: list[Item]
+    cursor: str | None
+
+
+class Shelf:
+    def __init__(self, store: ItemStore, scope: Callable[[str], str]) -> None:
+        self._store = store
+        self._scope = scope
+        self._live: defaultdict[str, dict[int, Item]] = defaultdict(dict)
+        self._repos: defaultdict[str, dict[str, RepoSettings]] = defaultdict(dict)
+        self.last_id = 0
+
+    async def load(self) -> list[Item]:
+        """Returns the live items."""
+        self.last_id = await self._store.last_id()
+        for owner, repo, data in await self._store.repos():
+            self.repos(owner)[repo] = RepoSettings.model_validate_json(data)
+        items = [Item.model_validate_json(data) for data in await self._store.live()]
+        for item in items:
+            self.live(item.owner)[item.id] = item
+        return items
+
+    def live(self, owner: str) -> dict[int, Item]:
+        return self._live[self._scope(owner)]
+
+    def repos(self, owner: str) -> dict[str, RepoSettings]:
+        """Each repo that has had an item."""
+        return self._repos[self._scope(owner)]
+
+    async def get(self, owner: str, id: int) -> Item:
+        if item := self.live(owner).get(id) or next(iter(await self._some(owner, [id])), None):
+            return item
+        raise NotFound(f"id: there is no item {id}")
+
+    async def page(
+        self, owner: str, repo: str | None, state: str | None, cursor: str | None, limit: int
+    ) -> Page:
+        """With no state, what is unfinished. With `all`, everything."""
+        where = self._filter(owner, repo)._replace(state=None if state == "all" else state)
+        after = [int(part) for part in (cursor or "0-0").split("-")]
+        below = _LAST_RANK + 1 if state else _FINISHED_FROM
+        found = await self._store.page(where, after, below, limit + 1)
+        items = [Item.model_validate_json(data) for data in found[:limit]]
+        return Page(items, f"{rank(items[-1])}-{items[-1].id}" if found[limit:] else None)
+
+    async def counts(self, owner: str, repo: str | None) -> dict[str, int]:
+        return await self._store.counts(self._filter(owner, repo))
+
+    async def blockers(self, items: list[Item]) -> dict[int, tuple[int, ...]]:
+        """For each item, its dependencies that are not done."""
+        states = await self._store.states({id for item in items for id in item.depends_on})
+        return {
+            item.id: tuple(id for id in item.depends_on if State(states[id]) not in FINISHED)
+            for item in items
+        }
+
+    async def check_dependencies(self, owner: str, id: int, depends_on: Iterable[int]) -> None:
+        wanted, seen = set(depends_on), set[int]()
+        while wanted:
+            if id in wanted:
+                raise Invalid(f"depends_on: item {id} would depend on itself, which is a cycle")
+            found = await self._some(owner, wanted)
+            if missing := wanted - {item.id for item in found}:
+                raise Invalid(f"depends_on: there is no item {min(missing)}")
+            if id > self.last_id:
+                return  # Nothing can depend on an item that is being made.
+            seen |= wanted
+            wanted = {other for item in found for other in item.depends_on} - seen
+
+    async def history(
+        self, item: Item, before: int, limit: int, length: int, start: int = 0
+    ) -> list[tuple[Entry, str]]:
+        rows = await self._store.history(item.id, before, limit, start, length)
+        return [(Entry.model_validate_json(data), body) for data, body in rows]
+
+    async def save(self, *items: Item) -> None:
+        new_repos = {(i.owner, i.repo) for i in items if i.repo not in self.repos(i.owner)}
+        await self._store.save(
+            [_row(item) for item in items],
+            [
+                EntryRow(item.id, entry.number, entry.model_dump_json(), entry.body)
+                for item in items
+                for entry in item.unsaved
+            ],
+            [RepoRow(owner, repo, "{}") for owner, repo in new_repos],
+        )
+        for item in items:
+            self.last_id = max(self.last_id, item.id)
+            self.repos(item.owner).setdefault(item.repo, RepoSettings())
+            if item.is_live:
+                self.live(item.owner)[item.id] = item.but(unsaved=())
+            else:
+                self.live(item.owner).pop(item.id, None)
+
+    async def configure(self, owner: str, repo: str, settings: RepoSettings) -> None:
+        await self._store.save(repos=[RepoRow(owner, repo, settings.model_dump_json())])
+        self.repos(owner)[repo] = settings
+
+    async def _some(self, owner: str, ids: Iterable[int]) -> list[Item]:
+        found = await self._store.some(ids, self._filter(owner))
+        return [Item.model_validate_json(data) for data in found]
+
+    def _filter(self, owner: str, repo: str | None = None) -> Filter:
+        mine = Filter(owner=None if self._scope(owner) == TEAM else owner)
+        return mine._replace(repo=repo) if repo and "/" in repo else mine._replace(repo_name=repo)
+
+
+def rank(item: Item) -> int:
+    if item.state in FINISHED:
+        return _LAST_RANK - int(item.state_since * 1000)
+    return get_args(Priority).index(item.priority)
+
+
+def _row(item: Item) -> ItemRow:
+    place = (item.id, item.owner, item.repo, item.repo_name, item.state)
+    return ItemRow(*place, rank(item), item.is_live, item.model_dump_json(exclude_defaults=True))

@@ -1,0 +1,124 @@
+"""Items on disk. They are a record, so every write is durable."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from board.storage.database import Database
+
+
+class ItemRow(NamedTuple):
+    id: int
+    owner: str
+    repo: str
+    repo_name: str
+    state: str
+    rank: int
+    live: bool
+    data: str
+
+
+class EntryRow(NamedTuple):
+    item: int
+    number: int
+    data: str
+    body: str
+
+
+class RepoRow(NamedTuple):
+    owner: str
+    repo: str
+    data: str
+
+
+class Filter(NamedTuple):
+    """Named as the columns are. None matches everything."""
+
+    owner: str | None = None
+    repo: str | None = None
+    repo_name: str | None = None
+    state: str | None = None
+
+    def sql(self) -> tuple[str, list[object]]:
+        given = {name: value for name, value in self._asdict().items() if value is not None}
+        return " AND ".join(["1", *(f"{name} = ?" for name in given)]), list(given.values())
+
+
+class ItemStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._read = database.read
+
+    async def last_id(self) -> int:
+        return int((await self._read("SELECT coalesce(max(id), 0) FROM items"))[0][0])
+
+    async def live(self) -> list[str]:
+        return [data for (data,) in await self._read("SELECT data FROM items WHERE live")]
+
+    async def some(self, ids: Iterable[int], where: Filter) -> list[str]:
+        return [data for (data,) in await self._by_id("data", ids, where)]
+
+    async def states(self, ids: Iterable[int]) -> dict[int, str]:
+        return dict(await self._by_id("id, state", ids, Filter()))
+
+    async def page(self, where: Filter, after: Sequence[int], below: int, limit: int) -> list[str]:
+        """By rank and id, from after that pair up to a rank."""
+        condition, values = where.sql()
+        rows = await self._read(
+            f"SELECT data FROM items WHERE {condition} AND (rank, id) > (?, ?) AND rank < ?"
+            " ORDER BY rank, id LIMIT ?",
+            [*values, *after, below, limit],
+        )
+        return [data for (data,) in rows]
+
+    async def counts(self, where: Filter) -> dict[str, int]:
+        condition, values = where.sql()
+        sql = f"SELECT state, count(*) FROM items WHERE {condition} GROUP BY state"
+        return dict(await self._read(sql, values))
+
+    async def history(
+        self, item: int, before: int, limit: int, start: int, length: int
+    ) -> list[tuple[str, str]]:
+        """The newest entries before a number, oldest first, each with a piece of its body."""
+        rows = await self._read(
+            "SELECT data, substr(body, ?, ?) FROM item_history WHERE item = ? AND number < ?"
+            " ORDER BY number DESC LIMIT ?",
+            [start + 1, length, item, before, limit],
+        )
+        return rows[::-1]
+
+    async def repos(self) -> list[RepoRow]:
+        return [
+            RepoRow(*row) for row in await self._read("SELECT * FROM item_repos ORDER BY rowid")
+        ]
+
+    async def save(
+        self,
+        items: Sequence[ItemRow] = (),
+        entries: Sequence[EntryRow] = (),
+        repos: Sequence[RepoRow] = (),
+    ) -> None:
+        statements = (
+            (
+                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
+                " state = excluded.state, rank = excluded.rank, live = excluded.live,"
+                " data = excluded.data",
+                items,
+            ),
+            ("INSERT INTO item_history VALUES (?, ?, ?, ?)", entries),
+            ("REPLACE INTO item_repos VALUES (?, ?, ?)", repos),
+        )
+        async with self._database.transaction(durable=True) as connection:
+            for sql, rows in statements:
+                if rows:
+                    await connection.executemany(sql, rows)
+
+    async def _by_id(self, columns: str, ids: Iterable[int], where: Filter) -> list[Any]:
+        if not (wanted := list(ids)):
+            return []
+        condition, values = where.sql()
+        return await self._read(
+            f"SELECT {columns} FROM items NOT INDEXED"
+            f" WHERE id IN (SELECT value FROM json_each(?)) AND {condition}",
+            [json.dumps(wanted), *values],
+        )
