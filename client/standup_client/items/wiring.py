@@ -1,18 +1,96 @@
-"""Wiring the board's MCP tools into agents' settings."""
+"""Wiring the board's MCP tools into agents' settings. They run `standup mcp`, so hold no token."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import os
+import sys
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
+import standup_client
 from standup_client.agents.adapter import Scope
+from standup_client.git.checkout import find_checkout
+from standup_client.git.run import try_git
+from standup_client.shapes import Fields
 from standup_client.wiring.jsonfile import JsonFile
+
+NAME = "standup"
+
+_START = "import sys; sys.path.append(sys.argv.pop(1)); import standup_client.__main__"
+_PORTABLE = ["sh", "-c", 'PATH="$PATH:$HOME/.local/bin" exec standup "$0"', "mcp"]
+
+
+class _ClaudeState(JsonFile):
+    def save(self) -> None:
+        if self.is_changed and not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch(0o600)  # Claude Code will keep secrets in it.
+        super().save()
+
+
+def own_command(*arguments: str) -> list[str]:
+    """Runs this copy of the client, wherever it is and whatever is on PATH."""
+    home = str(Path(standup_client.__file__).resolve().parents[1])
+    return [sys.executable, "-IS", "-c", _START, home, *arguments]
 
 
 def add_mcp(scope: Scope, root: Path, agents: Collection[str]) -> list[JsonFile]:
     """The files with their changes made and not yet saved."""
-    return []
+    files = []
+    for file, keys in _places(scope, root, agents):
+        servers = file.data
+        for key in keys:
+            servers = servers.setdefault(key, {})
+            if not isinstance(servers, dict):
+                raise file.problem(f'"{key}" must be an object')
+        if NAME not in servers or _is_ours(servers[NAME]):
+            tracked = try_git(str(file.path.parent), "ls-files", "--", file.path.name)
+            command, *args = _PORTABLE if scope is Scope.SHARED or tracked else own_command("mcp")
+            servers[NAME] = {"type": "stdio", "command": command, "args": args}
+            files.append(file)
+    return files
 
 
 def remove_mcp(scope: Scope, root: Path, agents: Collection[str]) -> list[JsonFile]:
-    return []
+    places = list(_places(scope, root, agents))
+    for file, keys in places:
+        _remove(file.data, keys)
+    return [file for file, _ in places]
+
+
+def _places(
+    scope: Scope, root: Path, agents: Collection[str]
+) -> Iterator[tuple[JsonFile, list[str]]]:
+    """Each file, and the keys that lead to its servers."""
+    if "claude" in agents and scope is Scope.SHARED:
+        yield JsonFile(root / ".mcp.json"), ["mcpServers"]
+    elif "claude" in agents:
+        folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home())
+        project = ["projects", _project(root)] if scope is Scope.LOCAL else []
+        yield _ClaudeState(folder / ".claude.json"), [*project, "mcpServers"]
+    if "cursor" in agents:
+        folder = Path.home() if scope is Scope.GLOBAL else root
+        yield JsonFile(folder / ".cursor" / "mcp.json"), ["mcpServers"]
+
+
+def _project(root: Path) -> str:
+    """Claude Code files all of a repo's worktrees under the first."""
+    checkout = find_checkout(str(root))
+    return checkout.main_root if checkout else str(root)
+
+
+def _remove(data: dict[str, Any], keys: list[str]) -> bool:
+    """Takes along whatever that leaves empty."""
+    if not keys:
+        return _is_ours(data.get(NAME)) and bool(data.pop(NAME))
+    inner = data.get(keys[0])
+    removed = isinstance(inner, dict) and _remove(inner, keys[1:])
+    if removed and not inner:
+        del data[keys[0]]
+    return removed
+
+
+def _is_ours(server: object) -> bool:
+    """One of the same name that the user set up, say for /mcp over HTTP, is left alone."""
+    return not {_START, _PORTABLE[2]}.isdisjoint(Fields(server).texts("args"))

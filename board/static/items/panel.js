@@ -1,0 +1,122 @@
+// One item: what it is, what it waits for, and all that has happened to it.
+import { showAge } from "../ages.js";
+import { clone, fill, reconcile, setAttribute, setText, toast } from "../dom.js";
+import { patches } from "./diff.js";
+import { attempt, drawLacks, move, operate } from "./dialogs.js";
+import { LANES, chipsOf, drawChips, drawHolder, drawOptions, label, timelineOf } from "./words.js";
+
+const PAGE = 50;
+const SHOWN_APART = ["plan", "diff"];
+
+/** Returns what reloads it, and what redraws its live part. */
+export function openPanel(panel, id, { close, edit }) {
+  const view = clone("item");
+  const parts = view.parts;
+  const whole = (artifact) => operate("get_artifact", { id, artifact, limit: 250_000 });
+  const history = new Map();
+  let item, subject;
+
+  async function load(before) {
+    const fresh = await operate("get_item", { id, before, limit: PAGE }).catch((error) => {
+      toast(error.message);
+      if (!item) close();
+    });
+    if (!fresh || !view.isConnected || fresh.version < item?.version) return;
+    item = fresh;
+    for (const entry of item.history) if (!history.has(entry.number)) history.set(entry.number, entry);
+    draw();
+  }
+
+  function draw() {
+    const { run, next, artifacts } = item;
+    view.hidden = false;
+    fill(view, {
+      name: `#${id}`, title: item.title, body: item.body, question: item.question,
+      next: `Before ${next?.state.replace("_", " ")}`,
+      denied: run?.denied.length ? `Denied: ${run.denied.join(", ")}. To allow a tool, add it to RUNNER_ALLOWED_TOOLS.` : "",
+    });
+    parts.state.value = item.state;
+    drawChips(parts.chips, [...chipsOf(item, item.blocked_by), [item.repo], [label(item.merge_authority)]]);
+    drawHolder(parts, item);
+    parts.timeline.href = timelineOf(run?.job?.session_id ?? item.holder?.session_id);
+    parts.lacking.hidden = !next?.guards.length;
+    drawLacks(parts.lacks, next?.guards ?? []);
+    drawDecision();
+    // A diff from before the newest commit is not what would be approved.
+    const texts = SHOWN_APART.filter((kind) => artifacts[kind] > (kind === "diff" ? artifacts.commit ?? 0 : 0));
+    reconcile(parts.texts, texts, "text", (kind) => artifacts[kind], (section, kind) => {
+      setText(section.parts.title, label(kind));
+      section.loading ??= whole(artifacts[kind]).then(({ body }) => {
+        section.parts.text.className = kind === "plan" ? "prose" : "";
+        section.parts.text.append(...(kind === "plan" ? [body] : patches(body)));
+      }, () => (section.loading = null));
+    });
+    const entries = [...history.values()].sort((a, b) => b.number - a.number);
+    reconcile(parts.history, entries, "happening", (entry) => entry.number, drawEntry);
+    parts.older.hidden = history.has(1);
+    parts.older.onclick = () => load(entries.at(-1).number);
+  }
+
+  function drawEntry(row, entry) {
+    const { kind, by, body, verdict, state, sha, landed } = entry;
+    const isFolded = [...SHOWN_APART, "transcript", "test_run"].includes(kind) && !entry.isWhole;
+    const what = verdict ? `${verdict === "approve" ? "Approved" : "Changes requested to"} ${sha ? "" : "the plan"}` : label(kind);
+    fill(row, {
+      what: [what, state && `to ${label(state)}`, sha?.slice(0, 8), landed && `as ${landed.slice(0, 8)}`].filter(Boolean).join(" "),
+      who: by.session_id ? `agent ${by.session_id.slice(0, 8)}` : `${by.is_person ? "" : "an agent of "}${by.owner}`,
+      text: isFolded ? "" : body,
+    });
+    setAttribute(row.parts.who, "href", by.session_id && timelineOf(by.session_id));
+    setAttribute(row, "data-tone", { approve: "working", changes: "needs_you" }[verdict]);
+    showAge(row.parts.age, entry.at);
+    row.parts.all.hidden = entry.isWhole || !(isFolded || entry.size > [...body].length);
+    row.parts.all.onclick = () => whole(entry.number).then((all) => {
+      history.set(entry.number, { ...all, isWhole: true });
+      draw();
+    }, (error) => toast(error.message));
+  }
+
+  function drawDecision() {
+    const { state, run, plan, tip, next } = item;
+    const judged = state === "plan_review" ? plan && { kind: "plan_review", plan } : ["in_review", "merging"].includes(state) && { kind: "code_review", sha: tip };
+    const lacksOnly = (name) => next?.guards.every((guard) => guard.name === name);
+    const isApproved = state !== "plan_review" && lacksOnly("merge_recorded");
+    const say = (name, more) => () => attempt(name, { id, text: parts.words.value, ...more });
+    const review = (verdict) => () => attempt("record_artifact", { id, ...judged, verdict, body: parts.words.value });
+    const merged = async () => (await attempt("record_artifact", { id, kind: "merge", sha: tip })) && attempt("transition", { id, to: "merged" });
+    const isHalted = !item.started_by && (run || state === "ready");
+    const actions = [
+      state === "stuck" && ["Answer", say("answer", { version: item.version }), "primary"],
+      judged && !isApproved && ["Approve", review("approve"), "primary"],
+      judged && ["Request changes", review("changes")],
+      judged && isApproved && !run && ["Mark merged", merged],
+      state !== "stuck" && (isHalted || run?.delay) && [isHalted ? "Let my runner work on it" : "Try again now", () => move(item, state)],
+      ["Add note", say("note"), "quiet"],
+      run && ["Retry", () => move(item, "ready"), "quiet"],
+      run && ["Cancel", () => move(item, "backlog"), "quiet danger"],
+    ];
+    const ask = state === "stuck" ? "It needs an answer" : judged && (judged.sha ? `Commit ${tip.slice(0, 8)}${isApproved ? " is approved" : ""}` : "Review the plan");
+    setText(parts.ask, ask || "");
+    // A click that was meant for the last plan or commit must not approve its replacement.
+    const isNew = subject && subject !== `${plan} ${tip}`;
+    subject = `${plan} ${tip}`;
+    if (isNew) (parts.actions.inert = true), setTimeout(() => (parts.actions.inert = false), 1000);
+    reconcile(parts.actions, actions.filter(Boolean), "action", ([name]) => name, (button, [name, act, style]) => {
+      setText(button, name);
+      button.className = style ?? "";
+      button.onclick = async () => {
+        if (await act()) parts.words.value = "";
+        load();
+      };
+    });
+  }
+
+  drawOptions(parts.state, Object.values(LANES).flat().map((state) => [state, label(state)]));
+  parts.state.onchange = () => move(item, parts.state.value).then(() => load());
+  parts.close.onclick = close;
+  parts.edit.onclick = () => edit(item);
+  view.hidden = true;
+  panel.replaceChildren(view);
+  load();
+  return { load, drawLive: () => item && drawHolder(parts, item) };
+}

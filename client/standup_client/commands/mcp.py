@@ -1,0 +1,35 @@
+"""mcp."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from standup_client import config
+from standup_client.api import encode
+from standup_client.commands import speaker
+from standup_client.commands.running import Parser
+from standup_client.git.checkout import find_checkout, place_of
+from standup_client.items.bridge import Bridge
+
+
+def mcp(parser: Parser) -> int:
+    parser.parse()
+    # After /clear the agent has a new id, and this process still has the old one. The relay knows.
+    inherited = speaker.find_session_id()
+    for name in speaker.SESSION_VARIABLES:
+        os.environ.pop(name, None)
+
+    def defaults() -> dict[str, object]:
+        return {
+            "session_id": speaker.find_session_id() or inherited,
+            "repo": place_of(folder).repo_id if find_checkout(folder) else None,
+            "machine": config.load().machine,
+        }
+
+    folder, bridge = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), Bridge(defaults)
+    for line in sys.stdin.buffer:
+        if line.strip() and (reply := bridge.answer(line)):
+            sys.stdout.buffer.write(encode(reply) + b"\n")
+            sys.stdout.buffer.flush()
+    return 0
