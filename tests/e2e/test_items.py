@@ -1,0 +1,136 @@
+"""Items in Chromium, with the real Claude Code at work on one."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_violations
+from tests.support.claude import ClaudeCode
+from tests.support.items import REPO, A, B, Person
+from tests.support.model import Gate, use
+
+DIFF = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a = 1\n+a = '<img src=x>'"
+
+
+@pytest.fixture
+def kanban(page, user):
+    page.goto(user.sign_in_link())
+    page.get_by_role("link", name="Items").click()
+    return page
+
+
+def lane(page, name):
+    return page.locator(".lane").filter(has=page.get_by_role("heading", name=name))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_claude_code_takes_an_item_to_merged_by_mcp_and_cannot_skip_the_review(
+    desk, user, model, kanban
+):
+    repo, person = desk.repo(), Person(user)
+    desk.standup("init", cwd=repo)
+
+    def tool(name, **arguments):
+        def step(request):
+            id = person.do("list_items")["items"][0]["id"]
+            return use(f"mcp__standup__{name}", id=id, **arguments)
+
+        return step
+
+    planned, submitted = (
+        Gate(use("mcp__standup__list_items")),
+        Gate(use("mcp__standup__list_sessions")),
+    )
+    model.scripts["item"] = [
+        use("ToolSearch", query="+standup", max_results=20),
+        use("mcp__standup__create_item", title="Fix login", needs_plan=True),
+        tool("claim_item"),
+        tool("record_artifact", kind="plan", body="Change a.py"),
+        planned,
+        tool("record_artifact", kind="commit", sha=A),
+        tool("record_artifact", kind="diff", body=DIFF),
+        tool("transition", to="merged"),
+        tool("request_review"),
+        submitted,
+        tool("record_artifact", kind="merge", sha=A),
+        tool("transition", to="merged"),
+    ]
+    claude = ClaudeCode(desk, model).headless(repo, "[[item]]", "mcp__standup")
+
+    planned.wait()
+    expect(lane(kanban, "In progress")).to_contain_text("Working · desk")
+    kanban.get_by_role("link", name="Board").click()
+    kanban.get_by_role("button", name=re.compile(r"#\d+ Fix login")).first.click()
+    expect(kanban.locator(".item")).to_contain_text("Change a.py")
+    press(kanban, "Approve")
+    expect(kanban.get_by_label("State")).to_have_value("executing")
+    planned.open()
+
+    submitted.wait()
+    assert "must call request_review for commit aaaaaaaaaa" in model.heard("item", 8)
+    expect(kanban.locator('.patch [data-mark="+"]')).to_have_text("+a = '<img src=x>'")
+    assert not serious_violations(kanban)
+    press(kanban, "Approve")
+    expect(kanban.locator(".item")).to_contain_text("is approved")
+    submitted.open()
+    assert claude.wait(60) == 0
+    expect(lane(kanban, "Done")).to_contain_text("Fix login")
+
+    [item] = person.do("list_items", state="merged")["items"]
+    moves = person.history(item["id"], "moved")
+    assert [move["state"] for move in moves] == ["plan_review", "executing", "in_review", "merged"]
+    assert moves[-1]["by"]["session_id"] == claude.session_id
+
+
+def test_a_person_makes_moves_reviews_and_answers_items(user, kanban):
+    person = Person(user)
+    expect(kanban.get_by_text("No items yet")).to_be_visible()
+    kanban.keyboard.press("n")
+    kanban.get_by_label("Title").fill("<b>Fix</b> login")
+    kanban.get_by_role("dialog").get_by_label("Repo").fill(REPO)
+    assert not serious_violations(kanban)
+    press(kanban, "Save")
+    ticket = kanban.locator(".ticket", has_text="<b>Fix</b> login")
+    ticket.drag_to(lane(kanban, "Ready"))
+    expect(lane(kanban, "Ready")).to_contain_text("<b>Fix</b> login")
+    expect(lane(kanban, "Ready").get_by_text("No runner is alive")).to_be_visible()
+    id = int(ticket.get_attribute("data-id"))
+
+    def agent(name, **fields):
+        body = {"id": id, "session_id": "author", **fields}
+        user.request("POST", f"/ops/{name}", body).raise_for_status()
+
+    agent("claim_item")
+    expect(lane(kanban, "In progress")).to_contain_text("login")
+    ticket.press("Shift+ArrowRight")
+    expect(kanban.get_by_role("dialog")).to_contain_text("review_requested Its holder must record")
+    press(kanban, "OK")
+
+    agent("ask", text="Which way?")
+    ticket.press("Enter")
+    kanban.get_by_label("Your words").fill("Left")
+    press(kanban, "Answer")
+    person.expect(id, state="executing")
+    agent("record_artifact", kind="commit", sha=B)
+    agent("request_review")
+    kanban.get_by_label("Your words").fill("Add a test")
+    press(kanban, "Request changes")
+    expect(kanban.locator(".history")).to_contain_text("Add a test")
+    person.expect(id, state="executing")
+
+    press(kanban, "Edit")
+    kanban.get_by_label("Priority").select_option("urgent")
+    press(kanban, "Save")
+    expect(ticket).to_contain_text("Urgent")
+    kanban.get_by_label("Enforce hook rules").click()
+    kanban.get_by_label("State").select_option("closed")
+    kanban.get_by_role("textbox", name="Why is it closed?").fill("Not needed")
+    press(kanban, "OK")
+    expect(lane(kanban, "Done")).to_contain_text("Closed")
+    assert person.do("overview")["repos"][REPO]["enforce"]
+    kanban.set_viewport_size({"width": 390, "height": 800})
+    assert kanban.evaluate("document.documentElement.scrollWidth") == 390
