@@ -1,32 +1,40 @@
+// The timeline view: one session's, or the list of those that are live and recently ended.
 import { showAge } from "../ages.js";
 import { call } from "../api.js";
-import { clone, fill, reconcile } from "../dom.js";
+import { clone, fill, reconcile, setAttribute } from "../dom.js";
 import { param } from "../location.js";
 import { mountPlayer } from "./player.js";
-import { facts, showState } from "./story.js";
+import { drawState, factsOf, titleOf } from "./words.js";
+
+const RELOAD_EVERY = 3000;
 
 export function mount(container) {
   const id = param("session").replace(/^parked:/, "");
-  if (id) return mountPlayer(container, id);
+  return id ? mountPlayer(container, id) : mountList(container);
+}
+
+function mountList(container) {
   const { live, ended, none } = container.appendChild(clone("timelines")).parts;
 
-  function show({ timelines }) {
+  function draw({ timelines }) {
     none.hidden = timelines.length > 0;
-    for (const section of [live, ended]) {
-      const own = timelines.filter((t) => (t.ended_at ? ended : live) === section);
-      section.hidden = !own.length;
-      reconcile(section.lastChild, own, "timeline-link", (t) => t.session_id, (item, t) => {
-        fill(item, { title: t.title ?? t.session_id, facts: facts(t) });
-        item.parts.link.href = `?view=timeline&session=${encodeURIComponent(t.session_id)}`;
-        showState(item, t.state);
-        if (t.ended_at) showAge(item.parts.age, t.ended_at);
-      });
-    }
+    drawSection(live, timelines.filter((about) => !about.ended_at));
+    drawSection(ended, timelines.filter((about) => about.ended_at));
   }
 
   // The shell says when the board is away.
-  const load = () => call("GET", "/timelines").then(show, () => {});
-  const timer = setInterval(() => document.hidden || load(), 3000);
+  const load = () => call("GET", "/timelines").then(draw, () => {});
+  const timer = setInterval(() => document.hidden || load(), RELOAD_EVERY);
   load();
   return () => clearInterval(timer);
+}
+
+function drawSection(section, timelines) {
+  section.hidden = !timelines.length;
+  reconcile(section.lastElementChild, timelines, "timeline-link", (about) => about.session_id, (item, about) => {
+    fill(item, { title: titleOf(about), facts: factsOf(about) });
+    setAttribute(item.parts.link, "href", `?${new URLSearchParams({ view: "timeline", session: about.session_id })}`);
+    drawState(item, about.state);
+    if (about.ended_at) showAge(item.parts.age, about.ended_at);
+  });
 }
