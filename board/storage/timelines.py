@@ -1,7 +1,7 @@
 """Timelines on disk. They are too large to keep in memory, and few are ever looked at."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from aiosqlite import Connection
@@ -50,14 +50,15 @@ class TimelineStore:
         about: bytes,
         agents: Sequence[Entry],
         events: Sequence[Entry],
-        reset: bool,
+        voids: Callable[[bytes], bool],
         now: float,
     ) -> tuple[Head, bool]:
-        """Returns the timeline, and whether it is a new one."""
+        """Returns the timeline, and whether it is new. `voids` is asked about the stored one."""
         async with self._database.transaction() as connection:
-            if reset:
-                await connection.execute(f"DELETE FROM timelines {_KEYED}", key)
             head = await _head(connection, key)
+            if head and voids(head.about):
+                await connection.execute(f"DELETE FROM timelines {_KEYED}", key)
+                head = None
             if new := head is None:
                 await connection.execute(
                     "INSERT INTO timelines VALUES (NULL, ?, ?, ?, 0, ?, ?)",

@@ -13,7 +13,7 @@ from board.errors import NotFound, Unavailable
 from board.presence.model import Key
 from board.presence.rows import Row
 from board.storage.timelines import Entry, Head, TimelineStore
-from board.timeline.inputs import Upload
+from board.timeline.inputs import About, Upload
 from board.web.hub import Viewer, frame
 
 MAX_TIMELINES = 1000
@@ -41,7 +41,7 @@ class Archive:
             to_json({**dict(upload.about), "skew": skew}),
             [Entry(agent.id, now, to_json(agent)) for agent in upload.agents],
             [Entry(e.id, e.at, to_json(e, exclude_none=True)) for e in upload.events],
-            upload.reset,
+            lambda earlier: upload.reset or upload.about.voids(About.model_validate_json(earlier)),
             now,
         )
         self._nudge(key)

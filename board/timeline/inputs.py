@@ -1,6 +1,6 @@
 """What a relay, or `standup replay`, may send of a timeline."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
@@ -11,6 +11,8 @@ MAX_MESSAGE = 10_000
 MAX_BATCH = 1000
 
 Kind = Literal["user", "say", "tool", "results", "order", "report", "finish", "usage", "compact"]
+Level = Literal["facts", "summary", "full"]
+_LEVELS = get_args(Level)
 Message = Annotated[str, Field(max_length=MAX_MESSAGE), AfterValidator(visible)]
 # The session itself is the agent "".
 AgentId = Annotated[str, Field(max_length=MAX_ID), AfterValidator(one_line)]
@@ -53,17 +55,22 @@ class About(Value):
     repo: Text | None = None
     machine: Text | None = None
     agent: Text | None = None
-    share: Literal["facts", "summary", "full"] = "summary"
+    share: Level = "summary"
     source: Literal["transcript", "hooks"] = "transcript"
     tokens: Tokens | None = None
     damaged: Count = 0
     # Its history is still being read.
     loading: bool = False
 
+    def voids(self, earlier: "About") -> bool:
+        """A new relay cannot know that the last one shared more, or told the story by hooks."""
+        shares_less = _LEVELS.index(self.share) < _LEVELS.index(earlier.share)
+        return shares_less or (earlier.source, self.source) == ("hooks", "transcript")
+
 
 class Upload(Value):
     about: About = Field(default_factory=About)
-    # What the board holds is void: the transcript was replaced, or less may now be shared.
+    # What the board holds is void: the transcript was replaced, or is being replayed.
     reset: bool = False
     # By the clock that timed the events, which need not agree with the board's.
     sent_at: Seconds | None = None

@@ -7,7 +7,7 @@ import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from standup_client.config import FACTS, FULL
+from standup_client.config import FACTS, FULL, SUMMARY
 from standup_client.git.checkout import find_checkout, same_repo
 from standup_client.redact import mask, safe_line, summary
 from standup_client.text import plain
@@ -56,6 +56,11 @@ def as_id(text: str) -> str:
     if len(text) <= 100 and text.isascii() and text.isprintable():
         return text
     return f"#{zlib.crc32(text.encode(errors='backslashreplace')):x}"
+
+
+def shares_less(level: str, before: str) -> bool:
+    levels = (FACTS, SUMMARY, FULL)
+    return levels.index(level) < levels.index(before)
 
 
 class Sharing:

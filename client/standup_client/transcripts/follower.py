@@ -8,7 +8,7 @@ from collections import deque
 from standup_client.agents.claude_files import find_transcript
 from standup_client.agents.events import Event
 from standup_client.relay.session import Session
-from standup_client.transcripts.entries import MAX_ENTRIES, Entry, Sharing
+from standup_client.transcripts.entries import MAX_ENTRIES, Entry, Sharing, shares_less
 from standup_client.transcripts.hooks import HookLog
 from standup_client.transcripts.lines import Replaced
 from standup_client.transcripts.outbox import Outbox
@@ -46,6 +46,11 @@ class Follower:
         if session.discovered and session.ended_at and not session.transcript:
             # It came and went before the watcher had found its file.
             session.transcript = find_transcript(session.config_folder, session.session_id)
+        if self._sharing and shares_less(session.share, self._sharing.level):
+            # What hooks told cannot be read again at the new level, so it goes.
+            self._hooks = HookLog()
+            self._from_hooks.clear()
+            self.start_over(reset=True)
         if self._source != (session.share, session.transcript):
             self._source, self._sharing = (session.share, session.transcript), None
             if self.transcript:
@@ -90,7 +95,7 @@ class Follower:
             or not self._expects_transcript
             or now - waiting[0].at > TRANSCRIPT_DUE
         ):
-            title = session.title or session.last_prompt or None
+            title = session.words(session.title or session.last_prompt) or None
             about = {**self.place, "title": title, "share": session.share, "source": "hooks"}
             self.outbox.put(about, self._hooks.agents(), waiting)
             self._sends_hooks = True

@@ -119,7 +119,7 @@ class Timelines(Layer):
         title, prompt = session.words(transcript.title), session.words(transcript.last_prompt)
         with self.state.lock:
             before = (session.title, session.tokens, session.last_prompt)
-            session.title = title or session.title
+            session.title = title or session.words(session.title)
             session.tokens = transcript.tokens or session.tokens
             if session.discovered:
                 session.last_prompt = prompt

@@ -31,6 +31,8 @@ class Log:
     def turn_to(self, page: Fields) -> bool:
         """Notes what the page says beside its events. True if another must be fetched."""
         afresh = self.cursor > 0 and page.text("epoch") != self._about.text("epoch")
+        if afresh:
+            self._agents.clear()
         self._about, self.cursor = page, 0 if afresh else int(page.number("next"))
         self._agents.update((agent.text("id"), agent) for agent in page.children("agents"))
         return afresh or page.flag("more")
@@ -174,6 +176,11 @@ def _took(seconds: float) -> str:
 
 
 def _tokens(holder: Fields) -> str:
-    names = {"input": "in", "output": "out", "cache_read": "cache read", "cache_write": "written"}
+    names = {
+        "input": "in",
+        "output": "out",
+        "cache_read": "cache read",
+        "cache_write": "cache write",
+    }
     tokens = holder.child("tokens")
     return ", ".join(f"{tokens.number(key):,.0f} {name}" for key, name in names.items())

@@ -192,3 +192,20 @@ async def test_the_demo_plays_a_nested_delegation_up_to_the_present(ada, clock):
         assert calls == {(agent["parent"], agent["call"]) for agent in subagents}
     assert any(agent["parent"] for agent in subagents)
     assert any(agent["background"] for agent in subagents)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kept"),
+    [
+        ({"share": "full"}, {"share": "summary"}, False),
+        ({"share": "facts"}, {"share": "full"}, True),
+        ({"source": "hooks"}, {"source": "transcript"}, False),
+        ({"source": "transcript"}, {"source": "hooks"}, True),
+    ],
+)
+async def test_a_lower_level_or_a_found_transcript_replaces_what_an_earlier_relay_sent(
+    ada, before, after, kept
+):
+    await send(ada, said(1), about=before)
+    await send(ada, said(2), about=after)
+    assert await ids(ada) == ["e1"] * kept + ["e2"]

@@ -26,7 +26,7 @@ def test_an_old_transcript_is_replayed_once_however_often_and_logged(desk, user)
         "↳ Write notes → delegated: Nested",
         "↳ Nested ran 1 command",
     ]
-    assert "↳ Nested 200 in, 80 out, 6,000 cache read, 400 written" in lines
+    assert "↳ Nested 200 in, 80 out, 6,000 cache read, 400 cache write" in lines
     assert "STANDUP_SHARE=full" in lines[-1]
     whole = json.loads(desk.standup("log", "c74", "--json").stdout)
     assert whole["events"] == timeline_of(user, SESSION)["events"]

@@ -109,8 +109,21 @@ def test_a_replaced_transcript_replaces_the_timeline_and_the_tokens(relay, main)
 def test_sharing_less_takes_back_what_was_shared(relay, main):
     session = relay.add(main, share="full")
     assert relay.texts() == ["One\nand more"]
-    session.share = "facts"
+    session.share, session.title = "facts", "A title"
     assert relay.texts() == [None]
+    assert not session.title
+
+
+def test_sharing_less_takes_back_what_hooks_told(relay, user):
+    session = Session("s", "codex", "/work/api", share="full", last_prompt="PRIVATE")
+    relay.state.add(session)
+    relay.hear(session, Kind.PROMPT, text="PRIVATE")
+    relay.hear(session, Kind.SUBAGENT_START, agent_id="a", text="PRIVATE")
+    assert relay.texts() == ["PRIVATE"]
+    session.share = "facts"
+    relay.hear(session, Kind.PROMPT, text="PRIVATE")
+    assert relay.texts() == [None]
+    assert "PRIVATE" not in str(timeline_of(user, "s"))
 
 
 def test_a_fork_that_does_not_mark_its_copies_counts_them_once(relay, main):
