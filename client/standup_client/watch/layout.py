@@ -7,12 +7,14 @@ from functools import partial
 
 from standup_client.rows import Overlap, Row, by_repo, nested
 from standup_client.text import age, count, short_id
-from standup_client.watch.cells import BOLD, CYAN, DIM, MAGENTA, RED, YELLOW, Span
+from standup_client.watch.cells import BOLD, CYAN, DIM, MAGENTA, RED, YELLOW, Span, cells, clip
 from standup_client.watch.feed import Alert, Model
-from standup_client.watch.summary import STATES, pairs
+from standup_client.watch.summary import STATES, THEIRS, pairs
 
 STALE_AFTER = 15 * 60
 WIDE = 150
+# The cells that a state and its age take.
+LEAD = 19
 MAX_PAIRS = 6
 
 # Called with the time, and only for the lines that are on screen.
@@ -27,28 +29,11 @@ class Layout:
         self._rows = [row for row in rows if unfolded or query or not row.fields.flag("dormant")]
         self._folded = len(rows) - len(self._rows)
         self._query = query
-        self._main = max((width - 18) * 5 // 8, 10) if width < WIDE else width - 102
+        self._main = max((width - LEAD) * 3 // 5, 10) if width < WIDE else width - 103
 
     def lines(self) -> list[Line]:
         rows = self._rows
-        urgent = [
-            Alert(row.repo, row.topic or self._who(row), row.waiting_for, row.state_since)
-            for row in filter(self._model.needs_me, rows)
-        ]
-        urgent += [a for a in self._model.alerts.values() if _contains(a[:3], self._query)]
-        urgent.sort(key=lambda alert: alert.since)
-        lines = [
-            *_section("Needs you", RED, [partial(self._urgent, alert) for alert in urgent]),
-            *_section(
-                "Overlaps",
-                YELLOW,
-                [
-                    line
-                    for p in pairs(rows)[: None if self._query else MAX_PAIRS]
-                    for line in self._pair(*p)
-                ],
-            ),
-        ]
+        lines = [*self._needs_you(), *self._overlaps()]
         for (name, identity), members in by_repo([r for r in rows if r.type == "agent"]).items():
             lines += _section(name, "", list(self._sessions(members)), identity)
         parked = [line for row in rows if row.type == "parked" for line in self._parked(row)]
@@ -63,42 +48,69 @@ class Layout:
     def _emptiness(self) -> str:
         if self._query:
             return "Nothing matches. Esc clears the filter."
-        advice = 'No sessions. Run "standup init" in a repo, then start an agent there.'
+        advice = 'No sessions. Run "standup init --global", then start an agent.'
         return advice if self._model.live else ""
 
+    def _needs_you(self) -> list[Line]:
+        model = self._model
+        urgent = [
+            Alert(f"{row.repo} {row.machine}", _name(row), row.waiting_for, row.state_since)
+            for row in filter(model.needs_me, self._rows)
+        ]
+        urgent += [
+            alert
+            for alert in model.alerts.values()
+            if _contains([*alert[:3], "is:needs_you needs you"], self._query)
+        ]
+        urgent.sort(key=lambda alert: alert.since)
+        return _section("Needs you", RED, [partial(self._urgent, alert) for alert in urgent])
+
     def _urgent(self, alert: Alert, now: float) -> list[Span]:
+        room = self._width - LEAD
+        reason = clip(alert.waiting_for or "an answer", room // 2)
+        place = clip(f" · {alert.repo}", room // 4)
         return [
             *_lead("needs_you", now - alert.since),
-            Span(alert.waiting_for or "an answer", BOLD),
+            Span(reason, BOLD),
             Span(" · ", DIM),
-            Span(alert.title),
-            Span(f" · {alert.repo}", DIM),
+            Span(clip(alert.title, room - cells(f"{reason} · {place}"))),
+            Span(place, DIM),
         ]
+
+    def _overlaps(self) -> list[Line]:
+        found = pairs(self._rows)
+        shown = found if self._query else found[:MAX_PAIRS]
+        more = f"{len(shown)} of {len(found)} pairs; /is:overlap shows all" * (shown != found)
+        lines = [line for row, overlap in shown for line in self._pair(row, overlap)]
+        return _section("Overlaps", YELLOW, lines, more)
 
     def _pair(self, row: Row, overlap: Overlap) -> Iterator[Line]:
         other = self._model.rows.get(overlap.key)
-        names = [f"{r.handle} {r.branch}".strip() for r in (row, other) if r]
-        names += [] if other else [short_id(overlap.key[1])]
+        second = _name(other) if other else short_id(overlap.key[1])
+        room = self._width - len(" ⇄  and ")
+        first = clip(_name(row), max(room // 2, room - cells(second)))
         rest = overlap.file_count - len(overlap.files[:3])
         what = ["same worktree"] * overlap.same_worktree + overlap.files[:3]
-        yield _fixed(Span(" ⇄ ", YELLOW), Span(" and ".join(names)), Span(f"  {row.repo}", DIM))
-        yield _fixed(Span(f"   {', '.join(what)}{f' +{rest}' if rest else ''}", YELLOW))
+        files = ", ".join(what) + (f" +{rest}" if rest else "")
+        yield _fixed(Span(" ⇄ ", YELLOW), Span(first), Span(" and ", DIM), Span(second))
+        yield _fixed(Span(f"   {files}", YELLOW), Span(f" · {row.repo}", DIM))
 
     def _sessions(self, rows: list[Row], with_repo: bool = False) -> Iterator[Line]:
         for row, depth in nested(rows):
             yield partial(self._session, row, depth, with_repo)
-            if self._width < WIDE or row.claims or row.step or row.activity:
-                yield _fixed(*self._doing(row, with_repo))
+            if (doing := _doing(row)) or self._width < WIDE:
+                yield _fixed(*self._second_line(row, doing, with_repo))
             for label in row.subagents[:5]:
-                yield _fixed(Span("", width=18), Span(f"↳ {label}", DIM))
+                yield _fixed(Span("", width=LEAD), Span(f"↳ {label}", DIM))
             if len(row.subagents) > 5:
-                yield _fixed(Span("", width=18), Span(f"↳ and {len(row.subagents) - 5} more", DIM))
+                yield _fixed(
+                    Span("", width=LEAD), Span(f"↳ and {len(row.subagents) - 5} more", DIM)
+                )
 
     def _session(self, row: Row, depth: int, with_repo: bool, now: float) -> list[Span]:
-        label = row.session_id.removeprefix(f"{row.parent[1]}:") if depth else ""
-        topic = Span(("↳ " if depth else "") + (row.topic or label or row.handle), _tone(row, now))
+        topic = Span(("↳ " if depth else "") + _name(row), _tone(row, now))
         place = f"{row.branch} {row.pull_request}".strip()
-        lead = _lead(row.state, now - row.state_since)
+        lead = _lead(row.state, now - row.state_since, row.owner != self._model.owner)
         if self._width < WIDE:
             return [*lead, topic._replace(width=self._main), Span(f"  {place}", CYAN)]
         return [
@@ -109,20 +121,16 @@ class Layout:
             Span(f"  {row.handle}", DIM),
         ]
 
-    def _doing(self, row: Row, with_repo: bool) -> list[Span]:
-        step = "" if row.step.removeprefix("CLAIMED: ") in row.claims else row.step
-        doing = " · ".join(
-            filter(None, [*(f"[{item}]" for item in row.claims), step, row.activity])
-        )
+    def _second_line(self, row: Row, doing: str, with_repo: bool) -> list[Span]:
         if self._width >= WIDE:
-            return [Span("", width=18), Span(doing, DIM)]
+            return [Span("", width=LEAD), Span(doing, DIM)]
         who = Span(f"  {self._who(row, with_repo)}", DIM)
-        return [Span("", width=18), Span(doing, DIM, self._main), who]
+        return [Span("", width=LEAD), Span(doing, DIM, self._main), who]
 
     def _parked(self, row: Row) -> Iterator[Line]:
         yield partial(self._session, row, 0, True)
         yield _fixed(
-            Span("", width=18),
+            Span("", width=LEAD),
             Span(f"standup resume {row.handle}", BOLD),
             Span(f" · {row.parked_because} · {row.repo}", DIM),
         )
@@ -138,9 +146,23 @@ def _section(title: str, style: str, lines: list[Line], aside: str = "") -> list
     return [_fixed(), heading, *lines] if lines else []
 
 
-def _lead(state: str, seconds: float) -> list[Span]:
+def _name(row: Row) -> str:
+    label = row.session_id.removeprefix(f"{row.parent[1]}:") if row.parent[1] else ""
+    return row.topic or label or row.handle
+
+
+def _doing(row: Row) -> str:
+    step = "" if row.step.removeprefix("CLAIMED: ") in row.claims else row.step
+    asking = row.waiting_for if row.state == "needs_you" else ""
+    activity = "" if asking.endswith(row.activity) else row.activity
+    claims = [f"[{item}]" for item in row.claims]
+    return " · ".join(filter(None, [asking, *claims, step, activity]))
+
+
+def _lead(state: str, seconds: float, theirs: bool = False) -> list[Span]:
     shape, word, style = STATES.get(state, ("?", state, ""))
-    return [Span(f" {shape} {word}", style, 13), Span(f"{age(seconds):>3}", DIM, 5)]
+    word = THEIRS.get(state, word) if theirs else word
+    return [Span(f" {shape} {word}", style, 14), Span(f"{age(seconds):>3}", DIM, 5)]
 
 
 def _fixed(*spans: Span) -> Line:
@@ -156,14 +178,9 @@ def _matches(row: Row, query: str) -> bool:
     if not query:
         return True
     facts = [row.repo, row.repo_id, row.branch, row.pull_request, row.machine, row.owner, row.agent]
-    facts += [
-        row.session_id,
-        row.state,
-        row.state.replace("_", " "),
-        row.topic,
-        row.step,
-        *row.claims,
-    ]
+    facts += [row.session_id, row.topic, row.step, row.waiting_for, *row.claims]
+    facts += [f"is:{row.state}", row.state.replace("_", " "), "is:overlap" * bool(row.overlaps)]
+    facts += row.fields.texts("files")
     return _contains(facts, query)
 
 

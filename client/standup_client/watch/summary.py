@@ -22,11 +22,17 @@ STATES = {
     "done": ("✓", "done", DIM),
 }
 
+# What a teammate's session waits for is not the viewer's to give.
+THEIRS = {"needs_you": "needs them", "your_turn": "their turn"}
+
 
 def counts(model: Model) -> dict[str, int]:
     rows = model.rows.values()
     tally = Counter(row.state for row in rows if row.type in ("agent", row.state))
     tally["needs_you"] = sum(map(model.needs_me, rows)) + len(model.alerts)
+    tally["your_turn"] = sum(
+        (row.type, row.state, row.owner) == ("agent", "your_turn", model.owner) for row in rows
+    )
     return {**{state: tally[state] for state in STATES}, "overlaps": len(pairs(rows))}
 
 

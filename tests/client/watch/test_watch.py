@@ -1,14 +1,52 @@
 import json
 import os
+import re
 import signal
 import subprocess
 
 import pytest
 
+from standup_client.shapes import Fields
 from standup_client.watch.cells import cells
+from standup_client.watch.screen import Screen
 from tests.support.stand_ins import Proxy
 from tests.support.tools import STANDUP
 from tests.support.waiting import eventually
+
+
+def shown(sessions, keys=""):
+    """What ada sees at 80x24, on a team."""
+    screen, usual = Screen("api", bell=False), {"owner": "ada", "type": "agent", "repo": "api"}
+    rows = [{**usual, "state": "working", **session} for session in sessions]
+    screen.hear(("snapshot", Fields({"owner": "ada", "team": True, "sessions": rows})))
+    for key in keys:
+        screen.press(key)
+    return re.sub(r"\x1b\[[\d;]*\w", "", "\n".join(screen.render(80, 24)))
+
+
+def test_a_teammates_turn_is_theirs_and_is_not_counted():
+    text = shown(
+        [{"session_id": s, "owner": "bob", "state": s} for s in ("needs_you", "your_turn")]
+    )
+    assert re.findall(r"needs \w+|\w+ turn", text) == ["needs them", "their turn"]
+
+
+def test_a_long_goal_hides_neither_the_other_session_nor_where_you_are_needed():
+    overlaps = [{"owner": "ada", "session_id": "b", "files": ["x.py"], "file_count": 1}]
+    asking = {"state": "needs_you", "machine": "laptop", "overlaps": overlaps}
+    text = shown(
+        [{"session_id": "a", "goal": "直す" * 80, **asking}, {"session_id": "b", "goal": "Ship"}]
+    )
+    assert "… · api laptop\n" in text
+    assert "… and Ship\n" in text
+
+
+def test_overlaps_that_are_left_out_are_counted_and_a_filter_shows_them():
+    sessions = [
+        {"session_id": f"s{n}", "overlaps": [{"owner": "ada", "session_id": "x"}]} for n in range(8)
+    ]
+    assert "6 of 8 pairs" in shown(sessions)
+    assert shown(sessions, "/is:overlap").count(" and x") == 8
 
 
 def test_the_screen_answers_in_order_and_fits_each_size(desk, user):
