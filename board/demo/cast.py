@@ -90,8 +90,8 @@ FINISHED = Actor(
     MARTEN,
     "claude",
     "api",
-    "fix/webhook-retry",
-    "Retry failed webhooks with back-off",
+    "fix/tax-rounding",
+    "Round tax on the invoice total",
     step="Merged in #409",
     pull_request=409,
 )
@@ -110,23 +110,35 @@ DELEGATOR = Actor(
     files=["api/middleware.py", "api/limits.py"],
     subagents=["Build the token bucket", "Document the limits"],
 )
+PAINTER = Actor(
+    "52ad6f17-0000-4000-8000-000000000007",
+    VIEWER,
+    "codex",
+    "web",
+    "feat/dark-mode",
+    "Add dark mode to the dashboard",
+    step="Replaced the hard-coded colours",
+    state="your_turn",
+    age=95,
+    pull_request=268,
+    files=["src/theme.css"],
+)
+# It ended before the demo began, and left only its timeline.
+DEPARTED = Actor(
+    "91f0c3ab-0000-4000-8000-00000000000b",
+    VIEWER,
+    "claude",
+    "infra",
+    "fix/backup-alert",
+    "Alert when a backup is late",
+    state="your_turn",
+    files=["alerts/backups.yml"],
+)
 REGULARS = [
     BUILDER,
     ASKER,
     DELEGATOR,
-    Actor(
-        "52ad6f17-0000-4000-8000-000000000007",
-        KESTREL,
-        "codex",
-        "web",
-        "feat/dark-mode",
-        "Add dark mode to the dashboard",
-        step="Replacing hard-coded colours",
-        age=95,
-        pull_request=268,
-        files=["src/theme.css"],
-        activities=["apply_patch src/theme.css", "Bash"],
-    ),
+    PAINTER,
     Actor(
         "0be94c7a-0000-4000-8000-000000000009",
         MARTEN,

@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import httpx
@@ -15,8 +16,9 @@ from board.core import Board, in_background
 from board.demo import cast
 from board.demo.cast import Actor
 from board.host import local_url
+from board.items.demo import populate
 from board.presence.states import OFFLINE_AFTER
-from board.timeline.demo import delegation
+from board.timeline.demo import delegation, errand
 
 BEAT = 3.0
 # In beats: a permission is granted and asked again, and parked work is taken and parked again.
@@ -41,11 +43,14 @@ class Play:
             owner: board.access.issue(Kind.TOKEN, owner, label=machine)
             for owner, machine in cast.MACHINES.items()
         }
+        self._origin = local_url(board.settings)
+        self._link = board.access.issue(Kind.BROWSER_CODE, cast.VIEWER)
         self._seq = itertools.count(1)
         self._since: dict[str, tuple[str, float]] = {}
 
     async def run(self) -> None:
         await self.set_the_scene()
+        await self._add_items()
         await asyncio.gather(self._keep_acting(), self._delegate())
 
     async def _keep_acting(self) -> None:
@@ -54,9 +59,11 @@ class Play:
             await self.act(beat)
 
     async def _delegate(self) -> None:
-        for pause, path, body in delegation(cast.DELEGATOR.session_id, self._clock()):
-            await asyncio.sleep(pause)
-            await self.post(cast.DELEGATOR.owner, path, body)
+        while True:
+            for pause, path, body in delegation(cast.DELEGATOR.session_id, self._clock()):
+                await asyncio.sleep(pause)
+                await self.post(cast.DELEGATOR.owner, path, body)
+            await asyncio.sleep(BEAT)
 
     async def set_the_scene(self) -> None:
         self._clock.behind = 5 * OFFLINE_AFTER
@@ -65,9 +72,12 @@ class Play:
         done = {"session_id": cast.FINISHED.session_id, "type": "done"}
         await self.post(cast.FINISHED.owner, "/sessions", done)
         await self._hit_the_limit()
+        await self._recount(cast.DEPARTED)
         self._clock.behind = 0
         for actor in cast.REGULARS:
             await self._enter(actor)
+        for actor in (cast.ASKER, cast.PAINTER):
+            await self._recount(actor)
         build = {"session_id": "ci-5120", "machine": "ci", "repo": "api", "type": "runner"}
         await self.post(cast.MARTEN, "/sessions", {**build, "goal": "Test suite on main"})
 
@@ -90,6 +100,16 @@ class Play:
         # A visitor may dismiss any row, and the play goes on whatever the board then answers.
         return (await self._client.post(path, json=body, headers=headers)).json()
 
+    async def _add_items(self) -> None:
+        """Only a person may approve, so the viewer signs in as a browser would."""
+
+        async def as_person(path: str, body: dict[str, Any]) -> Any:
+            headers = {"Origin": self._origin}
+            return (await self._client.post(path, json=body, headers=headers)).json()
+
+        await as_person("/auth/link", {"code": self._link})
+        await populate(as_person, partial(self.post, cast.MARTEN), "example.com/acme/api")
+
     async def _enter(self, actor: Actor) -> None:
         await self._report(actor, 0, actor.state)
         if actor.claim:
@@ -97,6 +117,11 @@ class Play:
             await self.post(actor.owner, path, {"item": actor.claim})
         story = {"session_id": actor.session_id, "goal": actor.goal, "current_step": actor.step}
         await self.post(actor.owner, "/sessions", story)
+
+    async def _recount(self, actor: Actor) -> None:
+        about = {"title": actor.goal, "repo": actor.repo, "agent": actor.agent}
+        upload = errand(about, actor.files[0], self._clock() - actor.age, not actor.waiting_for)
+        await self.post(actor.owner, f"/sessions/{actor.session_id}/timeline", upload)
 
     async def _hit_the_limit(self) -> None:
         await self._enter(cast.LIMITED)

@@ -1,4 +1,4 @@
-"""An invented delegation, for `standup serve --demo`."""
+"""Invented timelines, for `standup serve --demo`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -96,6 +96,27 @@ def delegation(session_id: str, now: float) -> Iterator[tuple[float, str, Json]]
         }
         yield moment - reached, path, upload
         reached = moment
+
+
+def errand(about: Json, path: str, until: float, finished: bool) -> Json:
+    """The upload for one agent that changes one file and runs a command, at the default level."""
+    events: list[Json] = [{"kind": "user", "text": about["title"]}]
+    calls = [
+        ("Read", path, "read 1 file"),
+        ("Edit", path, "read 1 file, edited 1"),
+        ("Bash", None, "read 1 file, edited 1, ran 1 command"),
+    ]
+    for step, (tool, file, beat) in enumerate(calls, 1):
+        call = {"call": tool, "tool": tool}
+        events.append({**call, "kind": "tool", "path": file, "beat": beat, "step": step})
+        events.append({**call, "kind": "results", "ok": True})
+    if finished:
+        events += [{"kind": "say", "words": 48}, {"kind": "finish", "ok": True}]
+    else:
+        events.pop()
+    for number, event in enumerate(reversed(events)):
+        event.update(id=str(number), at=until - 5 * number)
+    return {"about": about, "events": events}
 
 
 def _agent(name: str, tokens: Counter[str]) -> Json:

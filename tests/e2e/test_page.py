@@ -31,6 +31,7 @@ def test_the_demo_shows_every_state_in_order_and_is_accessible(machine, page):
     states = {
         "Needs you",
         "Overlap",
+        "Your turn",
         "Their turn",
         "Working",
         "Waiting",
@@ -39,7 +40,12 @@ def test_the_demo_shows_every_state_in_order_and_is_accessible(machine, page):
         "Parked",
         "Done",
     }
+    expect(page.locator(".row [data-tone=offline]")).to_be_visible()
     assert set(page.locator(".row .state").all_text_contents()) == states
+    expect(page.get_by_role("button", name="1 your turn")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator(".pair").get_by_text("api/middleware.py")).to_be_visible()
+    page.set_viewport_size({"width": 1280, "height": 800})
     titles(page).first.click()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
@@ -48,6 +54,17 @@ def test_the_demo_shows_every_state_in_order_and_is_accessible(machine, page):
         assert serious_violations(page) == []
         page.locator("dialog").press("Escape")
     assert not (machine.home / ".local/share").exists()
+
+    page.get_by_role("link", name="Timeline", exact=True).click()
+    expect(page.locator(".tile")).to_contain_text("Needs you")
+    page.get_by_role("link", name="Items").click()
+    expect(page.get_by_text("Page the audit log by cursor")).to_be_visible()
+
+
+def test_no_two_views_give_one_id_to_their_templates():
+    markup = "".join(path.read_text() for path in (ROOT / "board/templates").iterdir())
+    ids = re.findall(r' id="([^"]+)"', markup)
+    assert [name for name in ids if ids.count(name) > 1] == []
 
 
 def test_who_needs_you_is_on_top_longest_first_and_counted_in_the_tab(page, user):

@@ -7,6 +7,7 @@ import { keyOf } from "../roster.js";
 import { drawState } from "./rows.js";
 import { joined, plural, reasonOf, titleOf } from "./words.js";
 
+const REDRAW_AFTER = 10;
 const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
 function factsOf(row) {
@@ -48,19 +49,21 @@ function listsOf(row) {
 export function drawDetail(panel, row, close) {
   panel.hidden = !row;
   reconcile(panel, row ? [row] : [], "detail", keyOf, (element) => {
-    if (element.row === row) return;
-    element.row = row;
-    const { facts, lists, timeline, dismiss } = element.parts;
+    const { facts, lists, buttons, timeline, dismiss } = element.parts;
+    // Its ages are plain text, so it is drawn again now and then even if the row is the same.
+    if (element.row === row && roster.now() - element.drawnAt < REDRAW_AFTER) return;
+    Object.assign(element, { row, drawnAt: roster.now() });
     drawState(element, row.state, row.state_since, row.owner);
     fill(element, { title: titleOf(row) });
     reconcile(facts, factsOf(row), "fact", ([name]) => name, (fact, [name, value]) => fill(fact, { name, value }));
     reconcile(lists, listsOf(row), "listing", ([title]) => title, (listing, [title, entries]) => {
       fill(listing, { title });
+      setAttribute(listing, "data-kind", title);
       reconcile(listing.parts.list, entries.entries(), "entry", ([index]) => index, (entry, [, [text, note]]) => fill(entry, { text, note }));
     });
     const session = row.handoff?.session_id ?? row.parent_session_id ?? row.session_id;
     setAttribute(timeline, "href", `?${new URLSearchParams({ view: "timeline", session })}`);
-    timeline.hidden = dismiss.hidden = row.owner !== roster.owner;
+    buttons.hidden = row.owner !== roster.owner;
     element.parts.close.onclick = close;
     dismiss.onclick = () => {
       const loses = row.type === "parked" || row.claims.length;

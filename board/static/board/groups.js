@@ -66,7 +66,8 @@ export function countsOf(roster) {
   const counts = {};
   for (const { state, type } of rows) if (type === "agent" || type === state) counts[state] = (counts[state] ?? 0) + 1;
   const needs_you = rows.filter(roster.needsMe).length + roster.alerts.size;
-  return { ...counts, needs_you, overlap: pairsOf(rows, roster.rows).length };
+  const your_turn = rows.filter((row) => row.type === "agent" && row.state === "your_turn" && row.owner === roster.owner).length;
+  return { ...counts, needs_you, your_turn, overlap: pairsOf(rows, roster.rows).length };
 }
 
 export function groupsOf(roster, query, unfolded) {

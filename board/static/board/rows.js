@@ -3,7 +3,7 @@ import { showAge } from "../ages.js";
 import { fill, reconcile, setAttribute, setText, showCommand } from "../dom.js";
 import { roster } from "../live.js";
 import { keyOf } from "../roster.js";
-import { STATES, isStale, joined, plural, reasonOf, resumeCommand, titleOf, topicOf, whoOf } from "./words.js";
+import { STATES, isStale, joined, plural, reasonOf, resumeCommand, sentence, titleOf, topicOf, whoOf } from "./words.js";
 
 export const templateOf = (entry) => (entry.overlap ? "pair" : "row");
 
@@ -52,7 +52,7 @@ function drawRow(element, { key, row, isChild, showRepo }, isSelected) {
 
 function drawAlert(element, alert) {
   drawState(element, "needs_you", alert.since);
-  fill(element, { open: alert.title, reason: alert.waiting_for, who: joined(alert.repo, "item") });
+  fill(element, { open: alert.title, reason: sentence(alert.waiting_for), who: joined(alert.repo, "item") });
   element.parts.open.dataset.link = alert.link;
 }
 

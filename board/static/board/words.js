@@ -42,4 +42,4 @@ export function resumeCommand(row) {
   return `standup resume ${/^\w[\w.:-]*$/.test(handle) ? handle : `-- '${handle.replaceAll("'", "'\\''")}'`}`;
 }
 
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
