@@ -46,7 +46,7 @@ def test_the_demo_shows_every_state_in_order_and_is_accessible(machine, page):
     page.set_viewport_size({"width": 390, "height": 800})
     expect(page.locator(".pair").get_by_text("api/middleware.py")).to_be_visible()
     page.set_viewport_size({"width": 1280, "height": 800})
-    titles(page).first.click()
+    titles(page, "urgent").first.click()
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         assert serious_violations(page) == []

@@ -99,7 +99,7 @@ function tell(event, agent, child, lines) {
     Object.assign(line, event);
     // A tile keeps its beat through a line that says less.
     const saysLittle = ["results", "say", "finish"].includes(kind) && !event.text && !event.label;
-    if (!agent.line || !saysLittle) agent.line = line;
+    if (!agent.line || agent.line.kind === "user" || !saysLittle) agent.line = line;
   }
   if (event.cut) agent.state = "done";
 }
