@@ -90,7 +90,8 @@ def start(item: Item, step: Step, runner: Key, role: Role, fresh_id: str) -> Ite
         item = steps.transition(item, step, State.MERGING)
     if role != "merge":
         item = steps.log(item.running(delay=None, needs_person=False), step, f"{role}_started")
-    return item.running(job=Job(id=fresh_id, role=role, session_id=session_id, started_at=step.now))
+    job = Job(id=fresh_id, role=role, session_id=session_id, started_at=step.now)
+    return item.running(job=job, urged=False)
 
 
 def finish(item: Item, step: Step, result: Result) -> Item:

@@ -110,6 +110,8 @@ class Run(Record):
     delay: str | None = None
     needs_person: bool = False
     not_before: float = 0
+    # A person has said to try now, though the runner may be resting.
+    urged: bool = False
 
 
 class Displacement(Record):

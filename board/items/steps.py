@@ -247,7 +247,9 @@ def _nudged(item: Item, step: Step) -> Item:
         return item
     if item.run and item.run.runner.owner != step.actor.owner:
         return item
-    return log(item.running(not_before=0).but(started_by=step.actor.owner), step, "started")
+    return log(
+        item.running(not_before=0, urged=True).but(started_by=step.actor.owner), step, "started"
+    )
 
 
 def _with_words_of(item: Item, step: Step) -> Item:

@@ -54,7 +54,7 @@ def waiting_for(item: Item) -> str | None:
     if item.run and item.started_by is None:
         return "your go-ahead: someone else changed what the worker is told"
     if item.run and item.run.needs_person:
-        return _brief(item.run.delay or "")
+        return f"your help: {_brief(item.run.delay or '')}"
     if item.state is State.PLAN_REVIEW:
         return "plan approval" if item.plan and not reviews.of_plan(item).objections else None
     return "approval" if item.state is State.IN_REVIEW and _needs_a_person(item) else None

@@ -48,6 +48,22 @@ def behind_shells(pid: int) -> Process | None:
     return next((process for process in lineage(pid) if process.name not in _SHELLS), None)
 
 
+def family(pid: int) -> list[Process]:
+    """A process and its descendants."""
+    parents, pids = _parents(), [pid]
+    for parent in pids:
+        pids += [child for child in parents if parents[child] == parent]
+    return list(filter(None, map(look_up, pids)))
+
+
+def _parents() -> dict[int, int]:
+    if HAS_PROC:
+        everyone = (_from_proc(int(name)) for name in os.listdir("/proc") if name.isdecimal())
+        return {process.pid: process.parent for process in everyone if process}
+    table = subprocess.run(["/bin/ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True)
+    return {int(pid): int(parent) for pid, parent in map(bytes.split, table.stdout.splitlines())}
+
+
 def _from_proc(pid: int) -> Process | None:
     try:
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:

@@ -43,9 +43,12 @@ def mask(text: str) -> str:
     for hint, pattern in _RULES:
         if hint in lowered:
             text = re.sub(pattern, rf"\1{MASK}", text)
-    if any(len(word) >= 15 for word in text.split()):
-        text = re.sub(_SHAPES, MASK, text)
-    return text
+    return mask_keys(text)
+
+
+def mask_keys(text: str) -> str:
+    """Only what has the shape of a well-known key."""
+    return re.sub(_SHAPES, MASK, text) if any(len(word) >= 15 for word in text.split()) else text
 
 
 def safe_line(text: str, limit: int = MAX_TEXT) -> str:

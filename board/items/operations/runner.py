@@ -29,7 +29,11 @@ class Asking(Input):
     machine: Name
     running: Annotated[tuple[Id, ...], Field(max_length=200, description="Its jobs")] = ()
     has_room: Annotated[bool, Field(description="It can start another agent")] = True
+    is_resting: Annotated[bool, Field(description="It starts one only if a person says so")] = False
     status: Annotated[Text | None, Field(description="For its row")] = None
+
+    def can_start_agent_for(self, item: Item) -> bool:
+        return self.has_room and (not self.is_resting or bool(item.run and item.run.urged))
 
 
 class Finishing(Result):
@@ -86,12 +90,12 @@ async def _start(call: Call, request: Asking, items: list[Item], is_merging: boo
         for item in items
         if item.started_by == call.owner and (item.run is None or item.run.runner == runner)
     ]
-    candidates = [item for item in own if item.run or request.has_room]
+    candidates = [item for item in own if item.run or request.can_start_agent_for(item)]
     blockers = await desk.shelf.blockers(candidates)
     for before in sorted(candidates, key=lambda item: (item.run is None, rank(item), item.id)):
         step = Step(call.actor(None), desk.board.clock(), blocked_by=blockers[before.id])
         role = jobs.due(before, step)
-        if role and (not is_merging if role == "merge" else request.has_room):
+        if role and (not is_merging if role == "merge" else request.can_start_agent_for(before)):
             item = jobs.start(before, step, runner, role, str(uuid4()))
             await desk.commit(before, item)
             return item

@@ -40,10 +40,10 @@ export const chipsOf = (item, blockers) => [
 ];
 
 /** Who is at work on it: a tone and some words, or nothing. */
-function doing({ holder, run, state }) {
+function doing({ holder, run, state, waiting_for }) {
   if (run) {
     if (!isAlive(roster.rows.get(keyOf(run.runner)))) return ["offline", "Its runner is away"];
-    if (!run.job) return run.delay ? ["parked", run.delay] : [];
+    if (!run.job) return run.delay && !waiting_for ? ["parked", run.delay] : [];
     const activity = roster.rows.get(keyOf({ ...holder, session_id: run.job.session_id }))?.activity;
     return ["working", [JOBS[run.job.role], activity].filter(Boolean).join(" · ")];
   }

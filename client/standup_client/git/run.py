@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from standup_client.errors import Failure
 
 # Set inside git's own hooks, these would point every command at one repo.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
 
 
@@ -23,15 +23,17 @@ def git(
     stdin: str = "",
     timeout: float = 30,
     env: Mapping[str, str] | None = None,
+    sheltered: bool = False,
 ) -> str:
-    """Standard output, less its last newline."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    """Standard output, less its last newline. A sheltered git has no terminal, and no Ctrl-C."""
+    inherited = {name: value for name, value in os.environ.items() if name not in REDIRECTS}
     try:
         result = subprocess.run(
             ["git", "-C", folder, *arguments],
             input=os.fsencode(stdin),
             capture_output=True,
             timeout=timeout,
+            start_new_session=sheltered,
             env={**inherited, **_QUIET, **(env or {})},
         )
     except subprocess.TimeoutExpired:
