@@ -1,0 +1,101 @@
+"""Running Claude Code headless: what it is told, what it may do, and how it must answer."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from string import Template
+
+from standup_client.agents.claude import Claude
+from standup_client.runner.ending import Ending
+from standup_client.runner.job import Job
+from standup_client.runner.process import Program
+from standup_client.runner.settings import Settings
+from standup_client.wiring.launcher import hook_command
+
+# For each role: the field of its answer that decides, with its values, and the one that explains.
+ANSWERS = {
+    "plan": ("outcome", ("plan", "stuck"), "summary"),
+    "work": ("outcome", ("done", "stuck"), "summary"),
+    "review": ("verdict", ("approve", "changes"), "notes"),
+}
+
+# Claude Code itself allows the commands that only read, git's among them.
+_COMMITTING = ("git add", "git commit", "git mv", "git rm")
+_USUAL_TESTS = (
+    *("make test", "npm test", "pytest", "python -m pytest", "python3 -m pytest"),
+    *("cargo test", "go test"),
+)
+_EDITORS = ("Edit", "Write", "NotebookEdit")
+
+
+def run(job: Job, settings: Settings, cwd: str, prompt: str, resume: bool = False) -> Ending:
+    """Or waits for the one that an earlier runner started."""
+    program = Program(job)
+    if not program.pid:
+        _start(program, job, settings, cwd, prompt, resume)
+    ending = _wait(program, settings)
+    if ending.found_no_session:
+        _start(program, job, settings, cwd, prompt, resume=False)
+        return _wait(program, settings)
+    return ending
+
+
+def prompt_for(job: Job, settings: Settings, **facts: str) -> str:
+    """Whole each time, since the item may have changed or its session may be lost."""
+    sections = {
+        "The item": f"#{job.number} {job.item.text('title')}\n\n{job.item.text('body')}",
+        "Its plan": job.order.text("plan"),
+        "What has happened since your last turn": (
+            "" if job.role == "review" else "\n\n".join(job.order.texts("news"))
+        ),
+    }
+    testing = f"`{settings.verify}`" if settings.verify else "the project's tests"
+    template = Path(__file__).with_name("prompts") / f"{job.role}.md"
+    instructions = Template(template.read_text("utf-8")).substitute(facts, testing=testing)
+    told = (f"# {heading}\n\n{text.strip()}\n" for heading, text in sections.items() if text)
+    return "\n".join([instructions, *told])
+
+
+def permissions(role: str, settings: Settings) -> dict[str, list[str]]:
+    steps = [step.strip() for step in re.split(r"&&|\|\||[;|]", settings.verify) if step.strip()]
+    commands = [*(_COMMITTING if role == "work" else ()), *(steps or _USUAL_TESTS)]
+    return {
+        "allow": [f"Bash({command}:*)" for command in commands],
+        "deny": ["Bash(git push:*)", *(() if role == "work" else _EDITORS)],
+    }
+
+
+def _start(
+    program: Program, job: Job, settings: Settings, cwd: str, prompt: str, resume: bool
+) -> None:
+    claude = Claude()
+    hook = claude.entry(hook_command(claude.name, portable=False))
+    hooks = {event: [hook] for event in claude.hooks}
+    job.save("settings.json", {"hooks": hooks, "permissions": permissions(job.role, settings)})
+    command = [
+        *settings.agent,
+        *("-p", "--output-format", "stream-json", "--verbose"),
+        *("--resume" if resume else "--session-id", job.order.text("session_id")),
+        *("--permission-mode", "acceptEdits" if job.role == "work" else "dontAsk"),
+        *("--settings", str(job.folder / "settings.json")),
+        *("--json-schema", _schema(job.role)),
+        *(() if "mcp__" in settings.allowed_tools else ("--strict-mcp-config",)),
+        *(("--allowedTools", settings.allowed_tools) if settings.allowed_tools else ()),
+    ]
+    role = "reviewer" if job.role == "review" else "worker"
+    env = {**settings.account, "STANDUP_ROLE": role, "STANDUP_ITEM": str(job.number)}
+    program.start(command, cwd, env, prompt)
+
+
+def _wait(program: Program, settings: Settings) -> Ending:
+    fault = program.wait(settings.timeout)
+    with program.output.open("rb") as lines:
+        return Ending(lines, fault)
+
+
+def _schema(role: str) -> str:
+    decision, values, reasons = ANSWERS[role]
+    properties = {decision: {"type": "string", "enum": values}, reasons: {"type": "string"}}
+    return json.dumps({"type": "object", "properties": properties, "required": list(properties)})

@@ -1,0 +1,196 @@
+"""Takes jobs from the board, runs each in a thread, and reports how it ended."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from standup_client.api import Board, session_path
+from standup_client.config import Config
+from standup_client.errors import Away, Failure, Refused, SignedOut, Unconfigured
+from standup_client.git.checkout import place_of
+from standup_client.items.calls import operate
+from standup_client.redact import safe_line
+from standup_client.runner import roles, settings
+from standup_client.runner.ending import REST
+from standup_client.runner.home import Home
+from standup_client.runner.job import Job, Result, Stopped
+from standup_client.runner.merge import Merger
+from standup_client.runner.process import Program
+from standup_client.runner.worktrees import drop_scratch
+from standup_client.shapes import Fields
+from standup_client.text import count
+from standup_client.watch import feed
+
+VOUCH_EVERY = 10.0
+
+log = logging.getLogger("standup.runner")
+
+
+class Dispatcher:
+    def __init__(self, home: Home, config: Config) -> None:
+        self._home, self._config = home, config
+        self._board = Board(config.url, config.token)
+        self._repo = place_of(home.root).repo_id
+        self._concurrency = settings.load(home).concurrency
+        self._merger = Merger()
+        self._jobs: dict[str, Job] = {}
+        self._threads: dict[str, threading.Thread] = {}
+        # A job waits for its item's last one, which may still be stopping in the same worktree.
+        self._turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+        # A queue, since a signal handler may put to one.
+        self._wakes: SimpleQueue[None] = SimpleQueue()
+        self._is_stopping = False
+        self._rest_until, self._rest_cause = 0.0, ""
+        self._announced = self._trouble = ""
+
+    def run(self) -> None:
+        self._take_over()
+        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            while not self._is_stopping:
+                self._round()
+                self._sleep()
+        finally:
+            self._wind_down()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._wakes.put(None)
+
+    def _take_over(self) -> None:
+        """The board gives out again what is dropped here, if it is still wanted."""
+        for job in Job.journalled(self._home):
+            program, is_ours = Program(job), job.order.text("board") == self._config.url
+            if is_ours and job.result:
+                self._jobs[job.id] = job
+            elif is_ours and program.pid and job.role != "merge":
+                log.info("#%d %s: adopted from the last runner", job.number, job.role)
+                self._begin(job)
+            else:
+                program.stop()
+                drop_scratch(job)
+                job.forget()
+
+    def _listen(self) -> None:
+        with suppress(SignedOut):  # The next round meets that too.
+            for event, _ in feed.follow(Board(self._config.url, self._config.token), self._repo):
+                if event in ("snapshot", "item", "item_repo"):
+                    self._wakes.put(None)
+
+    def _sleep(self) -> None:
+        rest = self._rest_until - time.time()
+        with suppress(Empty):
+            self._wakes.get(timeout=rest if 0 < rest < VOUCH_EVERY else VOUCH_EVERY)
+            while True:
+                self._wakes.get_nowait()
+
+    def _round(self) -> None:
+        trouble = ""
+        try:
+            self._report()
+            while not self._is_stopping and self._ask():
+                pass
+        except (Away, Refused, OSError) as failure:
+            trouble = str(failure)
+        if trouble != self._trouble:
+            log.warning(trouble or "the board is back")
+            self._trouble = trouble
+        if (status := trouble or self._status()) != self._announced:
+            with suppress(OSError):
+                self._home.announce(status)
+                self._announced = status
+
+    def _ask(self) -> bool:
+        request = {
+            "runner": self._home.runner_id,
+            "repo": self._repo,
+            "machine": self._config.machine,
+            "running": list(self._jobs),
+            "has_room": self._agents() < self._concurrency,
+            "is_resting": time.time() < self._rest_until,
+            "status": self._status(),
+        }
+        answer = operate(self._board, "next_job", request)
+        for id in answer.texts("cancelled"):
+            self._jobs[id].stopping.set()
+        if order := answer.child("job"):
+            job = Job.accept(self._home, order, self._config.url)
+            if job.role != "merge":
+                self._rest_until = 0  # Either it is over, or a person has said to try now.
+                log.info("#%d %s: %s", job.number, job.role, safe_line(job.item.text("title")))
+            self._begin(job)
+        return bool(order)
+
+    def _begin(self, job: Job) -> None:
+        thread = threading.Thread(target=self._do, args=[job, self._turns[job.number]])
+        self._jobs[job.id], self._threads[job.id] = job, thread
+        thread.start()
+
+    def _do(self, job: Job, turn: threading.Lock) -> None:
+        with turn:
+            result = self._attempt(job)
+        log.info(
+            "#%d %s: %s. %s", job.number, job.role, result.outcome, safe_line(result.text, 200)
+        )
+        with suppress(OSError):  # On a full disk, the board can still be told.
+            job.conclude(result)
+        self._wakes.put(None)
+
+    def _attempt(self, job: Job) -> Result:
+        act = {"review": roles.review, "merge": self._merger.merge}.get(job.role, roles.work)
+        try:
+            current = settings.load(self._home)
+            self._concurrency = current.concurrency
+            return act(job, current)
+        except Stopped:
+            return Result("paused", "Stopped, with its work kept")
+        except Unconfigured as failure:
+            return Result("waiting", str(failure), rest_until=time.time() + REST)
+        except (Failure, OSError) as failure:
+            return Result("failed", safe_line(str(failure)))
+        except Exception as error:
+            log.exception("#%d %s: a fault in the runner", job.number, job.role)
+            return Result("failed", safe_line(f"a fault in the runner: {error!r}"))
+        finally:
+            Program(job).stop()
+
+    def _report(self) -> None:
+        for job in [job for job in self._jobs.values() if job.result]:
+            if (until := job.result.number("rest_until")) > self._rest_until:
+                self._rest_until, self._rest_cause = until, job.result.text("text")
+            try:
+                self._finish(job, job.result)
+            except Refused as refusal:
+                why = f"the board refused the result: {refusal}"
+                with suppress(Refused):  # It does not know the item at all.
+                    self._finish(job, Fields({"outcome": "failed", "text": why}))
+            if thread := self._threads.pop(job.id, None):
+                thread.join()
+            self._jobs.pop(job.id).forget()
+
+    def _finish(self, job: Job, result: Fields) -> None:
+        request = {**result.raw, "rest_until": None, "id": job.number, "job": job.id}
+        operate(self._board, "finish_job", request)
+
+    def _wind_down(self) -> None:
+        for job in self._jobs.values():
+            job.stopping.set()
+        for thread in self._threads.values():
+            thread.join()
+        with suppress(Failure), self._board:
+            self._report()
+            self._board.call("DELETE", session_path(self._home.runner_id))
+        log.info("stopped")
+
+    def _agents(self) -> int:
+        return sum(job.role != "merge" for job in self._jobs.values())
+
+    def _status(self) -> str:
+        if time.time() < self._rest_until:
+            return safe_line(f"resting ({self._rest_cause})", 300)
+        return f"{self._agents()} of {count(self._concurrency, 'agent')} busy"

@@ -1,0 +1,74 @@
+"""`.standup/`, where a repo's runner keeps all that it has."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from standup_client import processes
+from standup_client.config import host_name
+from standup_client.errors import Failure
+from standup_client.files import write_atomically
+from standup_client.git.checkout import find_checkout
+from standup_client.shapes import Fields
+
+
+class Home:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.folder = Path(root, ".standup")
+        self.settings = self.folder / "runner.env"
+        self.log = self.folder / "runner.log"
+        self.jobs = self.folder / "jobs"
+        self.items = self.folder / "items"
+        self.worktrees = self.folder / "worktrees"
+        self._state = self.folder / "runner.json"
+
+    @classmethod
+    def here(cls) -> Home:
+        """All of a repo's worktrees share one."""
+        checkout = find_checkout(os.getcwd())
+        if checkout is None:
+            raise Failure("this folder is in no git repo; run it inside the repo to work on")
+        return cls(checkout.main_root)
+
+    @property
+    def runner_id(self) -> str:
+        """The same after a restart, so that the board gives it back its items."""
+        place = os.fsencode(f"{host_name()}:{self.root}")
+        return f"runner:{hashlib.sha256(place).hexdigest()[:12]}"
+
+    def create(self) -> None:
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(self.folder / ".gitignore", b"*\n")
+        if not self.settings.exists():
+            template = Path(__file__).with_name("runner.env")
+            write_atomically(self.settings, template.read_bytes(), 0o600)
+
+    @contextmanager
+    def occupied(self) -> Iterator[None]:
+        with open(self.folder / "runner.lock", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Failure(
+                    'this repo has a runner already; see "standup runner status"'
+                ) from None
+            yield
+
+    def announce(self, status: str) -> None:
+        me = processes.look_up(os.getpid())
+        assert me is not None
+        state = {"pid": me.pid, "started": me.started, "status": status}
+        write_atomically(self._state, json.dumps(state).encode())
+
+    def occupant(self) -> Fields:
+        """What the runner last announced. Empty if none is running."""
+        state = Fields.read(str(self._state))
+        is_alive = processes.is_running(int(state.number("pid")), state.text("started"))
+        return state if is_alive else Fields(None)

@@ -1,0 +1,107 @@
+"""The merge job: in a scratch worktree, verified, and only then on the base."""
+
+from __future__ import annotations
+
+from standup_client.git.run import GitFailure
+from standup_client.redact import mask
+from standup_client.runner import excerpts, landing
+from standup_client.runner.job import Job, Result
+from standup_client.runner.landing import Blocked, Moved
+from standup_client.runner.process import Program
+from standup_client.runner.repo import MERGE, Base, commit_of, contains, find_base, git
+from standup_client.runner.settings import Settings
+from standup_client.runner.worktrees import Workspace, scratch
+from standup_client.text import plain
+
+MAX_TRIES = 3
+MAX_TEST_RUN = 50_000
+
+
+class Merger:
+    def __init__(self) -> None:
+        # A merge that waits for the user is tried often, and verified once. By item.
+        self._verified: dict[int, tuple[tuple[str, ...], Result]] = {}
+
+    def merge(self, job: Job, settings: Settings) -> Result:
+        space = Workspace(job, settings.base_branch)
+        try:
+            result = self._land(job, settings, space.base.name)
+        except Blocked as blocked:
+            return Result("waiting", str(blocked))
+        self._verified.pop(job.number, None)
+        if result.landed and not space.clear_away(result.landed):
+            kept = f"{space.folder} is kept, since it holds more than what landed."
+            return result._replace(text=f"{result.text} {kept}")
+        return result
+
+    def _land(self, job: Job, settings: Settings, name: str) -> Result:
+        root = job.home.root
+        for _ in range(MAX_TRIES):
+            if settings.push:
+                landing.fetch(root, name)
+            try:
+                return self._try(job, settings, find_base(root, name))
+            except Moved:
+                continue
+        raise Blocked(f"{name} moves more often than a merge takes")
+
+    def _try(self, job: Job, settings: Settings, base: Base) -> Result:
+        root, sha = job.home.root, job.order.text("sha")
+        if settings.push and base.tip != base.remote:
+            raise Blocked(f"Push {base.name} first: the runner does not publish your own commits")
+        if contains(root, base.tip, sha):
+            return Result("merged", f"It is in {base.name}.", sha, landed=_entry(root, base, sha))
+        result = self._prepared(job, settings, base)
+        if not result.landed:
+            return result
+        job.go_on()
+        if not settings.push:
+            landing.advance(root, base, result.landed)
+            return result._replace(text=f"Merged into {base.name}.")
+        landing.push(root, base, result.landed)
+        text = f"Merged into {base.name}, and pushed."
+        try:
+            landing.advance(root, base, result.landed)
+        except (Blocked, Moved):
+            text += f" Your own {base.name} is in use, so pull it when you are ready."
+        return result._replace(text=text)
+
+    def _prepared(self, job: Job, settings: Settings, base: Base) -> Result:
+        inputs = (base.tip, job.order.text("sha"), settings.verify)
+        known = self._verified.get(job.number)
+        if known is None or known[0] != inputs:
+            known = self._verified[job.number] = inputs, _merge_apart(job, settings, base)
+        return known[1]
+
+
+def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
+    sha, message = job.order.text("sha"), f"Merge item {job.number}: {job.item.text('title')}"
+    with scratch(job, base.tip) as folder:
+        try:
+            git(folder, *MERGE, "--no-ff", "--commit", "-m", message, sha)
+        except GitFailure:
+            paths = git(folder, "diff", "--name-only", "--diff-filter=U", "-z").split("\0")[:-1]
+            if not paths:
+                raise
+            return Result("conflict", plain(f"It conflicts with {base.name} in {', '.join(paths)}"))
+        landed = commit_of(folder, "HEAD")
+        fault, printed = _verify(job, settings, folder) if settings.verify else ("", "")
+    if fault:
+        text = f"On its merge with {base.name}, `{mask(settings.verify)}` {fault}."
+        return Result("unverified", text, test_run=printed)
+    return Result("merged", sha=sha, landed=landed, test_run=printed)
+
+
+def _verify(job: Job, settings: Settings, folder: str) -> tuple[str, str]:
+    """What went wrong, if anything, and the end of what it printed."""
+    program = Program(job)
+    program.start(["/bin/sh", "-c", settings.verify], folder, {})
+    fault = program.wait(settings.timeout)
+    printed = mask(excerpts.read_end(program.output, 2 * MAX_TEST_RUN))
+    return fault, excerpts.tail(printed, MAX_TEST_RUN)
+
+
+def _entry(root: str, base: Base, sha: str) -> str:
+    """The commit that brought it into the base."""
+    later = git(root, "rev-list", "--ancestry-path", "--topo-order", f"{sha}..{base.tip}").split()
+    return later[-1] if later else sha

@@ -1,0 +1,72 @@
+"""The jobs that an agent does, and what it takes for each to count."""
+
+from __future__ import annotations
+
+from standup_client.git.checkout import place_of
+from standup_client.redact import mask, mask_keys
+from standup_client.runner import agent, excerpts
+from standup_client.runner.ending import Ending
+from standup_client.runner.job import Job, Result
+from standup_client.runner.process import Program
+from standup_client.runner.repo import commit_of, contains, git
+from standup_client.runner.settings import Settings
+from standup_client.runner.worktrees import Workspace, leave_out, scratch
+
+MAX_ANSWER = 19_000
+MAX_DIFF = 240_000
+
+
+def work(job: Job, settings: Settings) -> Result:
+    """Planning too: it is the same session, in the same place."""
+    space, session_id = Workspace(job, settings.base_branch), job.order.text("session_id")
+    if not Program(job).pid:
+        space.open(session_id)
+        if job.order.flag("behind"):
+            space.catch_up()
+    prompt = agent.prompt_for(job, settings, branch=space.branch, base=space.base.name)
+    ending = agent.run(job, settings, space.folder, prompt, resume=space.session_id == session_id)
+    result = _answered(job, ending)
+    if result.outcome == "done":
+        result = _committed(job, space, result)
+    return result._replace(transcript=ending.transcript, denied=ending.denied)
+
+
+def review(job: Job, settings: Settings) -> Result:
+    sha, base = job.order.text("sha"), Workspace(job, settings.base_branch).base
+    with scratch(job, sha) as folder:
+        leave_out(job.home, folder)
+        fork = git(folder, "merge-base", base.tip, sha)
+        prompt = agent.prompt_for(job, settings, sha=sha, fork=fork[:12], base=base.name)
+        ending = agent.run(job, settings, folder, prompt)
+    result = _answered(job, ending)
+    return result._replace(sha=sha, transcript=ending.transcript, denied=ending.denied)
+
+
+def _answered(job: Job, ending: Ending) -> Result:
+    if setback := ending.setback():
+        return setback
+    decision, values, reasons = agent.ANSWERS[job.role]
+    outcome = ending.answer.text(decision)
+    text = excerpts.head(mask(ending.answer.text(reasons)[: 2 * MAX_ANSWER]), MAX_ANSWER).strip()
+    if outcome not in values or not text:
+        return Result("failed", f"the answer needs {reasons}, and {' or '.join(values)}")
+    return Result(outcome, text)
+
+
+def _committed(job: Job, space: Workspace, result: Result) -> Result:
+    if left := space.uncommitted():
+        return Result("failed", f"commit or delete what is left: {', '.join(left[:20])[:2000]}")
+    sha = commit_of(space.folder, "HEAD")
+    if sha == job.order.text("rejected") or contains(space.folder, space.base.tip, sha):
+        return Result("failed", "the agent said that it was done, but made no new commit")
+    branch = place_of(space.folder).active_branch
+    return result._replace(sha=sha, branch=branch, diff=_diff(job, space, sha))
+
+
+def _diff(job: Job, space: Workspace, sha: str) -> str:
+    """Only keys are masked: a person approves this text, so no code may be hidden in it."""
+    path = job.folder / "diff"
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
+    git(space.folder, "diff", *plain, f"--output={path}", f"{space.base.tip}...{sha}", "--")
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return excerpts.head(mask_keys(file.read(2 * MAX_DIFF)), MAX_DIFF)

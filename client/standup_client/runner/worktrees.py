@@ -1,0 +1,156 @@
+"""The runner's worktrees. Work that has not landed is never deleted."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from standup_client.errors import Failure, Unconfigured
+from standup_client.files import write_atomically
+from standup_client.git.checkout import find_checkout
+from standup_client.git.run import GitFailure, try_git
+from standup_client.runner.home import Home
+from standup_client.runner.job import Job
+from standup_client.runner.repo import MERGE, commit_of, contains, find_base, git
+from standup_client.shapes import Fields
+
+# git fails on meeting a worktree that another git has half made.
+_registry = threading.Lock()
+
+
+class Workspace:
+    """An item's branch and worktree. Its record tells them from leftovers of the same name."""
+
+    def __init__(self, job: Job, base_branch: str) -> None:
+        self._home = home = job.home
+        # A new board counts from 1 again, so the number alone may be another item's.
+        self._record = home.items / f"{job.number}-{job.item.number('created_at'):.3f}.json"
+        known = Fields.read(str(self._record))
+        self.base = find_base(home.root, known.text("base") or base_branch)
+        self.session_id = known.text("session_id")
+        self._is_ours = bool(known)
+        self._name = known.text("name") or _free_name(home, job.number)
+        self.branch = f"worker/{self._name}"
+        self.folder = str(home.worktrees / self._name)
+
+    def open(self, session_id: str) -> None:
+        """Makes whatever is missing, and remembers whose session is at work here."""
+        root = self._home.root
+        record = {"name": self._name, "base": self.base.name, "session_id": session_id}
+        write_atomically(self._record, json.dumps(record).encode())
+        if not os.path.lexists(self.folder):
+            is_new = not commit_of(root, f"refs/heads/{self.branch}")
+            start = ("-b", self.branch, self.base.tip) if is_new else (self.branch,)
+            with _registry:
+                if self._is_ours:
+                    try_git(root, "worktree", "remove", self.folder)  # It was deleted by hand.
+                git(root, "worktree", "add", "--quiet", self.folder, *start)
+        _check_is_worktree(self.folder)
+        leave_out(self._home, self.folder)
+
+    def catch_up(self) -> None:
+        """Conflicts stay in the files, for the worker."""
+        with suppress(GitFailure):
+            git(self.folder, *MERGE, "--ff", "-m", f"Merge {self.base.name}", self.base.tip)
+        leave_out(self._home, self.folder)
+
+    def uncommitted(self) -> list[str]:
+        _check_is_worktree(self.folder)
+        leave_out(self._home, self.folder)
+        status = git(self.folder, "status", "--porcelain", "-unormal", "--ignore-submodules=none")
+        merging = ["the merge that is in progress"] if commit_of(self.folder, "MERGE_HEAD") else []
+        return [line[3:] for line in status.splitlines()] + merging
+
+    def clear_away(self, landed: str) -> bool:
+        """Only if all that it holds is in that commit."""
+        root, ref = self._home.root, f"refs/heads/{self.branch}"
+        if not self._is_ours:
+            return True
+        try:
+            if os.path.lexists(self.folder):
+                if self.uncommitted() or not contains(root, landed, commit_of(self.folder, "HEAD")):
+                    return False
+                with _registry:
+                    git(root, "worktree", "remove", self.folder)
+            if tip := commit_of(root, ref):
+                if not contains(root, landed, tip):
+                    return False
+                with _registry:
+                    git(root, "branch", "--quiet", "-D", self.branch)
+        except Failure:
+            return False
+        self._record.unlink()
+        return True
+
+
+def kept(home: Home) -> list[Path]:
+    names = (Fields.read(str(record)).text("name") for record in home.items.glob("*.json"))
+    return sorted(home.worktrees / name for name in names if (home.worktrees / name).exists())
+
+
+@contextmanager
+def scratch(job: Job, commit: str) -> Iterator[str]:
+    """A throwaway checkout, which is there already if an earlier runner began the job."""
+    if not job.scratch.exists():
+        with _registry:
+            git(job.home.root, "worktree", "add", "--quiet", "--detach", str(job.scratch), commit)
+    try:
+        _check_is_worktree(str(job.scratch))
+        yield str(job.scratch)
+    finally:
+        drop_scratch(job)
+
+
+def drop_scratch(job: Job) -> None:
+    if job.scratch.exists():
+        with _registry, suppress(GitFailure):
+            git(job.home.root, "worktree", "remove", "--force", str(job.scratch))
+
+
+def leave_out(home: Home, folder: str) -> None:
+    """Removes the files that `.standupignore` names, in a way that git takes for no change."""
+    rules = Path(home.root, ".standupignore")
+    if not rules.exists():
+        return
+    if b"\0" in rules.read_bytes():  # git would match nothing, and say nothing.
+        raise Unconfigured(f"{rules} is not UTF-8 text; save it as UTF-8")
+
+    def listed(*options: str) -> set[str]:
+        return set(git(folder, "ls-files", "-z", *options).split("\0")) - {""}
+
+    def mark(option: str, paths: set[str]) -> None:
+        git(folder, "update-index", option, "-z", "--stdin", stdin="".join(f"{p}\0" for p in paths))
+
+    paths = listed("--cached", "--ignored", f"--exclude-from={rules}")
+    paths -= {line.partition("\t")[2] for line in listed("--unmerged")}
+    present = {path for path in paths if os.path.lexists(os.path.join(folder, path))}
+    # What a worker has written at such a path is work, and must show as a change.
+    mark("--no-skip-worktree", present)
+    changed = present & listed("--modified")
+    mark("--skip-worktree", paths - changed)
+    for path in present - changed:
+        with suppress(OSError):  # A submodule is a folder, and most folders are not empty.
+            os.unlink(os.path.join(folder, path))
+            os.removedirs(os.path.dirname(os.path.join(folder, path)))
+
+
+def _free_name(home: Home, number: int) -> str:
+    names = (f"item-{number}" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
+    return next(
+        name
+        for name in names
+        if not os.path.lexists(home.worktrees / name)
+        and not commit_of(home.root, f"refs/heads/worker/{name}")
+    )
+
+
+def _check_is_worktree(folder: str) -> None:
+    """Or else git would act on the user's own checkout, which is around it."""
+    checkout = find_checkout(folder)
+    if checkout is None or checkout.root != os.path.realpath(folder):
+        raise Failure(f"{folder} is no longer a worktree; move it away, and it is made again")
