@@ -63,6 +63,12 @@ def without(session: Session, freed: list[Claim]) -> Session:
     )
 
 
+def lose(holder: Session, wanted: Claim, claimant: Key, now: float) -> Session:
+    losses = (*holder.losses[-9:], Loss(item=wanted.item, to=claimant, at=now))
+    lapsed = [held for held in holder.claims if _is(held, wanted)]
+    return without(holder, lapsed)._replace(losses=losses)
+
+
 def _displace(ledger: Ledger, holder: Session, wanted: Claim, claimant: Key, now: float) -> None:
     # A subagent's row has no process of its own to be vouched for.
     standing = standing_of((holder.parent and ledger.get(holder.parent)) or holder, now)
@@ -70,9 +76,7 @@ def _displace(ledger: Ledger, holder: Session, wanted: Claim, claimant: Key, now
         raise Conflict(
             f"item: claimed by {who(holder, claimant.owner)}", holder=holder.key._asdict()
         )
-    losses = (*holder.losses[-9:], Loss(item=wanted.item, to=claimant, at=now))
-    lapsed = [held for held in holder.claims if _is(held, wanted)]
-    ledger.put(without(holder, lapsed)._replace(losses=losses))
+    ledger.put(lose(holder, wanted, claimant, now))
 
 
 def _is(held: Claim, wanted: Claim) -> bool:

@@ -121,7 +121,7 @@ class Report(Value):
     files: Annotated[dict[Text, Text], Field(max_length=MAX_FILES)] | None = None
     files_omitted: Count = 0
     edited: Annotated[frozenset[Text], Field(max_length=MAX_FILES)] = frozenset()
-    # A mark of the latest prompt, and whether the model has answered it yet.
+    # A mark of the latest prompt, and whether a tool has been used since.
     turn: Id | None = None
     worked: bool = False
     park: Handoff | None = None

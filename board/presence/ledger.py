@@ -13,8 +13,9 @@ MAX_ROWS = 5000
 class Ledger:
     def __init__(self, sessions: Iterable[Session] = ()) -> None:
         self._listed: dict[Key, Session] = {}
-        # Parked rows that were taken. They answer a repeated take, and tell the old session.
-        self._taken: dict[Key, Session] = {}
+        # Expired sessions, and parked rows that were taken: those answer a repeated take, and
+        # tell the old session.
+        self._unlisted: dict[Key, Session] = {}
         self._children: dict[Key, set[Key]] = {}
         self._counts: Counter[str] = Counter()
         # Sessions that are as they were, but whose rows now read differently.
@@ -36,13 +37,14 @@ class Ledger:
         raise NotFound("session_id: no such session on the board")
 
     def taken(self, key: Key) -> Session | None:
-        return self._taken.get(key)
+        session = self._unlisted.get(key)
+        return session if session and session.takeover else None
 
     def stored(self, key: Key) -> Session | None:
-        return self._listed.get(key) or self._taken.get(key)
+        return self._listed.get(key) or self._unlisted.get(key)
 
     def everything(self) -> list[Session]:
-        return [*self._listed.values(), *self._taken.values()]
+        return [*self._listed.values(), *self._unlisted.values()]
 
     def children(self, key: Key) -> list[Key]:
         return list(self._children.get(key, ()))
@@ -52,7 +54,7 @@ class Ledger:
 
     def put(self, session: Session) -> Session:
         key = session.key
-        if not session.takeover and key not in self._listed and self._counts[key.owner] >= MAX_ROWS:
+        if session.is_listed and key not in self._listed and self._counts[key.owner] >= MAX_ROWS:
             raise TooMany(f"session_id: you have {MAX_ROWS} rows, which is the limit; remove some")
         self.journal.append((key, self.stored(key)))
         self._set(key, session)
@@ -69,9 +71,9 @@ class Ledger:
             self._set(*self.journal.pop())
 
     def _set(self, key: Key, session: Session | None) -> None:
-        self._taken.pop(key, None)
-        if session and session.takeover:
-            self._taken[key], session = session, None
+        self._unlisted.pop(key, None)
+        if session and not session.is_listed:
+            self._unlisted[key], session = session, None
         if before := self._listed.get(key):
             self._counts[key.owner] -= 1
             if parent := before.parent:

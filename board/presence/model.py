@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol
+
+from pydantic import Field
 
 from board.fields import Count, Id, Name, Seconds, Text, Value, WebUrl
 
@@ -69,6 +71,11 @@ class Handoff(Value):
     resets_at: Seconds | None = None
     ref: Text | None = None
     commit: Text | None = None
+    # Of the files that the snapshot lacks: the first few, and how many there are.
+    left_behind: Annotated[tuple[Text, ...], Field(max_length=10)] = ()
+    left_behind_count: Count = 0
+    # The session was parked again after the snapshot was made.
+    outdated: bool = False
 
 
 class Claim(Value):
@@ -133,6 +140,12 @@ class Session(NamedTuple):
     turn: str | None = None
     losses: tuple[Loss, ...] = ()
     takeover: Takeover | None = None
+    # Past its TTL, and kept out of sight in case its machine is only asleep.
+    expired: bool = False
+
+    @property
+    def is_listed(self) -> bool:
+        return not (self.takeover or self.expired)
 
     @property
     def key(self) -> Key:
@@ -155,7 +168,12 @@ def new_session(key: Key, machine: str, repo: str, now: float) -> Session:
 
 
 def same_repo(a: InRepo, b: InRepo) -> bool:
-    return a.repo_id == b.repo_id if a.repo_id and b.repo_id else a.repo == b.repo
+    return a.repo_id == b.repo_id if a.repo_id and b.repo_id else same_name(a.repo, b.repo)
+
+
+def same_name(a: str, b: str) -> bool:
+    """The client gives a remote's name in lower case, and a script may not."""
+    return a.lower() == b.lower()
 
 
 def same_worktree(a: Session, b: Session) -> bool:

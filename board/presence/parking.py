@@ -1,22 +1,30 @@
 """Work that waits for another session, and its handing over."""
 
-from board.errors import Invalid, NotFound
+from board.errors import Conflict, Invalid, NotFound
 from board.presence import claims, posts
 from board.presence.inputs import Park, Take
 from board.presence.ledger import Ledger
 from board.presence.model import AGENT, DONE, PARKED, Handoff, Key, Session, Takeover, new_session
+
+_SNAPSHOT = {"ref", "commit", "left_behind", "left_behind_count"}
 
 
 def park_by_hand(ledger: Ledger, key: Key, body: Park, now: float) -> Key:
     session = posts.locate(ledger, key, body, now)
     if session.type == PARKED:
         raise Invalid("session_id: this row is parked already")
+    if body.handoff.ref and ledger.taken(key.parked):
+        raise Conflict("handoff: another session took the work while its snapshot was being pushed")
     ledger.put(park(ledger, session, body.handoff, now))
     return key.parked
 
 
 def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Session:
     """Leaves a parked row, and returns the session without the claims that moved there."""
+    earlier = ledger.get(session.key.parked)
+    if earlier and earlier.handoff and earlier.handoff.ref and not handoff.ref:
+        snapshot = earlier.handoff.model_dump(include=_SNAPSHOT)
+        handoff = handoff.model_copy(update={**snapshot, "outdated": True})
     source = posts.unpark(ledger, session)
     ledger.put(
         new_session(session.key.parked, session.machine, session.repo, now)._replace(
@@ -37,6 +45,14 @@ def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Sess
         )
     )
     return session._replace(claims=())
+
+
+def keep_subagents_claims(ledger: Ledger, key: Key) -> None:
+    """Their rows go with the session, but what they claimed is part of its parked work."""
+    parked = ledger.get(key.parked)
+    held = [claim for child in ledger.children(key) for claim in ledger.require(child).claims]
+    if parked and held:
+        ledger.put(parked._replace(claims=tuple(dict.fromkeys((*parked.claims, *held)))))
 
 
 def take(ledger: Ledger, owner: str, parked_id: str, body: Take, now: float) -> Session:

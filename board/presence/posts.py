@@ -16,6 +16,7 @@ from board.presence.model import (
     State,
     Subagent,
     new_session,
+    same_name,
 )
 
 CLAIMED = "CLAIMED:"
@@ -66,10 +67,12 @@ def unpark(ledger: Ledger, session: Session) -> Session:
     if parked is None or parked.type != PARKED:
         return session
     ledger.remove(parked.key)
+    step = session.current_step or parked.current_step
+    returned = [held for held in parked.claims if not held.from_step or step == parked.current_step]
     return session._replace(
-        claims=tuple(dict.fromkeys(parked.claims + session.claims)),
+        claims=tuple(dict.fromkeys((*returned, *session.claims))),
         goal=session.goal or parked.goal,
-        current_step=session.current_step or parked.current_step,
+        current_step=step,
     )
 
 
@@ -78,7 +81,7 @@ def remove(ledger: Ledger, key: Key) -> None:
     doomed = [key]
     while doomed:
         key = doomed.pop()
-        if ledger.get(key):
+        if not ledger.taken(key):
             ledger.remove(key)
         doomed += [child for child in ledger.children(key) if ledger.require(child).type != PARKED]
 
@@ -124,7 +127,7 @@ def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Se
             if name not in changes:
                 raise Invalid(f"{name}: required for a session that is not on the board yet")
         session = new_session(key, changes["machine"], changes["repo"], now)
-    elif changes.get("repo", session.repo) != session.repo:
+    elif not same_name(changes.get("repo", session.repo), session.repo):
         # The old identity would keep the row in the repo that it has left.
         changes.setdefault("repo_id", None)
     return session._replace(**changes, registered_at=now, active_at=now)

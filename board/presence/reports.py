@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from board.errors import TooMany
-from board.presence import parking, posts
+from board.presence import expiry, parking, posts
 from board.presence.inputs import Batch, Report
 from board.presence.ledger import Ledger
-from board.presence.model import AGENT, DONE, Key, Session, State, Subagent, new_session
+from board.presence.model import AGENT, DONE, Handoff, Key, Session, State, Subagent, new_session
 from board.presence.notices import Notice, answer
 from board.presence.states import OFFLINE_AFTER
 
@@ -40,7 +40,7 @@ def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
 
 
 def _apply(ledger: Ledger, key: Key, machine: str, report: Report, now: float) -> None:
-    before = ledger.get(key)
+    before = ledger.get(key) or expiry.recall(ledger, key, now)
     if before and report.discovered and _has_hooks(before, now):
         return
     if report.repo:
@@ -50,10 +50,13 @@ def _apply(ledger: Ledger, key: Key, machine: str, report: Report, now: float) -
         if report.worked and (parked := ledger.get(key.parked)) and parked.turn != report.turn:
             session = posts.unpark(ledger, session)
         if report.park and _worth_parking(ledger, session, report):
-            session = parking.park(ledger, session, report.park, now)
+            session = parking.park(
+                ledger, session, _handoff(ledger, key, report.park, report.crashed), now
+            )
         if not report.ended:
             ledger.put(session)
     if report.ended:
+        parking.keep_subagents_claims(ledger, key)
         posts.remove(ledger, key)
 
 
@@ -108,6 +111,14 @@ def _updated(session: Session, report: Report, now: float) -> Session:
     )
 
 
+def _handoff(ledger: Ledger, key: Key, handoff: Handoff, crashed: bool) -> Handoff:
+    """A process that dies while its work is parked does not change why it was parked."""
+    parked = ledger.get(key.parked)
+    if crashed and parked and parked.handoff:
+        return handoff.model_copy(update=parked.handoff.model_dump(include={"reason", "resets_at"}))
+    return handoff
+
+
 def _worth_parking(ledger: Ledger, session: Session, report: Report) -> bool:
     if session.type != AGENT or report.park is None:
         return False
@@ -117,4 +128,5 @@ def _worth_parking(ledger: Ledger, session: Session, report: Report) -> bool:
     if not report.crashed:
         return True
     unsaved = report.park.dirty or report.park.unpushed
-    return bool(session.goal and unsaved) and ledger.get(session.key.parked) is None
+    # A row that is parked already must learn what is unsaved now, and of any newer snapshot.
+    return bool(unsaved and (session.goal or ledger.get(session.key.parked)))

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from board.errors import StartupError, Unavailable
-from board.presence import reports
+from board.presence import expiry, reports
 from board.presence.inputs import Batch
 from board.presence.ledger import Ledger
 from board.presence.model import Key, Session
@@ -143,7 +143,7 @@ class Roster:
             for session in ledger.everything():
                 row = rows.get(session.key)
                 if has_expired(session, now, self._lifetimes):
-                    ledger.remove(session.key)
+                    expiry.expire(ledger, session)
                 elif row and row.standing != standing_of(session, now):
                     ledger.stirred.add(session.key)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from board.presence.model import Session, State
+from board.presence.model import Session, State, same_name
 from board.presence.overlaps import Overlap
 from board.presence.states import Standing
 
@@ -25,9 +25,9 @@ class Row(NamedTuple):
     def is_in(self, repo: str | None) -> bool:
         """By identity or by name. A row with no identity matches an identity's last part."""
         session = self.session
-        if repo is None or repo in (session.repo, session.repo_id):
+        if repo is None or repo == session.repo_id or same_name(repo, session.repo):
             return True
-        return session.repo_id is None and session.repo == repo.rpartition("/")[2]
+        return session.repo_id is None and same_name(session.repo, repo.rpartition("/")[2])
 
 
 def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: bool) -> Row:

@@ -42,5 +42,5 @@ def _state_of(session: Session, now: float) -> tuple[State, float]:
 def has_expired(session: Session, now: float, lifetimes: Lifetimes) -> bool:
     if session.vouched_at is not None and now - session.vouched_at <= OFFLINE_AFTER:
         return False
-    lifetime = lifetimes.parked if session.type == PARKED else lifetimes.live
+    lifetime = lifetimes.parked if session.type == PARKED or session.expired else lifetimes.live
     return now - session.registered_at > lifetime

@@ -128,6 +128,7 @@ async def _prepare(connection: aiosqlite.Connection, path: Path | None) -> None:
     await connection.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
         "PRAGMA journal_size_limit = 8388608;"
+        "PRAGMA fullfsync = ON;"  # On macOS, a plain fsync leaves the data in the drive's cache.
     )
     for number, script in enumerate(scripts[version:], start=version + 1):
         await connection.executescript(

@@ -74,3 +74,15 @@ async def test_a_claim_yields_after_half_an_hour_offline_and_its_holder_is_told(
     assert 'your claim on "y" passed to session "b" (of "bo"' in notice["text"]
     assert (await ada.row("a"))["claims"] == []
     assert (await ada.report("a", question={"told": notice["marks"]}))["notices"] == []
+
+
+async def test_a_claimed_step_does_not_come_back_from_a_parked_row_once_it_has_changed(ada):
+    await ada.post("a", current_step="CLAIMED: x")
+    await ada.act("a", "park")
+    assert (await ada.post("a", current_step="Something else"))["claims"] == []
+
+
+async def test_a_repos_name_matches_in_any_case(ada):
+    await ada.post("script", repo="API", current_step="CLAIMED: x")
+    await claim(ada, "a", "x", 409)
+    assert list(await ada.rows("?repo=github.com/acme/api")) == ["script"]

@@ -99,3 +99,34 @@ async def test_only_a_teammate_can_take_anothers_work_and_never_sees_the_prompt(
     taken = await bo.act("parked:a", "take", session_id="b")
     assert (taken["goal"], taken["last_prompt"], taken["title"]) == ("Ship", None, None)
     assert (await bo.row("b"))["owner"] == "bo"
+
+
+SNAPSHOT = {"ref": "refs/standup/a", "commit": "1" * 40, "left_behind": ["notes.txt"]}
+
+
+async def test_a_snapshot_outlasts_a_later_limit_and_is_marked_as_older(ada):
+    await ada.report("a", turn="1")
+    await ada.act("a", "park", handoff=SNAPSHOT)
+    await ada.report("a", turn="1", park=LIMIT)
+    handoff = (await ada.row("parked:a"))["handoff"]
+    assert handoff.items() >= {**SNAPSHOT, **LIMIT, "outdated": True}.items()
+
+
+async def test_a_crash_while_parked_brings_the_newer_snapshot_and_keeps_the_reason(ada, limited):
+    crash = {**SNAPSHOT, "reason": "its process died", "dirty": 1}
+    await ada.report("a", turn="1", ended=True, crashed=True, park=crash)
+    row = await ada.row("parked:a")
+    assert row["handoff"].items() >= {**SNAPSHOT, **LIMIT, "outdated": False}.items()
+    assert row["claims"] == ["x"]
+
+
+async def test_a_snapshot_that_arrives_after_the_take_does_not_park_the_work_again(ada, limited):
+    await ada.act("parked:a", "take", session_id="b")
+    await ada.act("a", "park", 409, handoff=SNAPSHOT)
+    assert set(await ada.rows()) == {"a", "b"}
+
+
+async def test_subagents_claims_stay_with_the_parked_work(ada, limited):
+    await ada.act("a:sub", "claim", item="y", machine="desk", repo="api", parent_session_id="a")
+    await ada.report("a", ended=True)
+    assert (await ada.row("parked:a"))["claims"] == ["x", "y"]
