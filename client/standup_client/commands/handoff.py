@@ -6,6 +6,7 @@ import argparse
 import os
 import re
 import shlex
+from collections.abc import Iterator
 
 from standup_client import config
 from standup_client.api import Board, session_path
@@ -39,7 +40,7 @@ def park(parser: Parser) -> int:
         row = board.call("POST", path, {**where, "handoff": handoff})
         lines = [f'parked; another session can take over with "standup resume {_handle(row)}"']
         if (args.carry or config.load().carry) and (snapshot := _carry(checkout, me.session_id)):
-            handoff.update(ref=snapshot.ref, commit=snapshot.commit)
+            handoff.update(snapshot.for_board())
             row = board.call("POST", path, {**where, "handoff": handoff})
             lines.append(f"the work is on the remote, at {snapshot.ref}")
             if snapshot.left_behind:
@@ -103,7 +104,8 @@ def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
     elif parked.handoff.text("ref") and checkout and parked.repo_id == me.place.repo_id:
         restored = _restore(checkout, parked, me.session_id)
         me = me._replace(place=place_of(restored))
-        directions = f"The work is restored in a new worktree. Continue there: {plain(restored)}"
+        arrival = f"The work is restored in a new worktree. Continue there: {plain(restored)}"
+        directions = "\n".join([arrival, *_not_carried(parked)])
     else:
         directions = _from_afar(parked, args.anyway)
 
@@ -133,8 +135,9 @@ def _is_here(parked: Row, checkout: Checkout | None) -> bool:
 
 
 def _restore(checkout: Checkout, parked: Row, heir: str) -> str:
-    commit = parked.handoff.text("commit")
-    carry.fetch_snapshot(checkout, parked.handoff.text("ref"), commit)
+    commit = carry.fetch_snapshot(
+        checkout, parked.handoff.text("ref"), parked.handoff.text("commit")
+    )
     name = re.sub(r"[^\w-]", "-", f"{parked.handle[:20]}-{short_id(heir)[:20]}")
     # A folder that is there already may hold newer work, so it is never used again.
     folder = stem = os.path.join(checkout.main_root, ".standup", "resumed", name)
@@ -144,15 +147,32 @@ def _restore(checkout: Checkout, parked: Row, heir: str) -> str:
     return folder
 
 
-def _from_afar(parked: Row, anyway: bool) -> str:
+def _not_carried(parked: Row) -> Iterator[str]:
     handoff = parked.handoff
+    if names := handoff.texts("left_behind"):
+        total = int(handoff.number("left_behind_count"))
+        yield f"Still only {_place(parked)}: {_some(names, total)}"
+    if handoff.flag("outdated"):
+        yield f"The snapshot is from an earlier park. Any later change is only {_place(parked)}"
+
+
+def _stranded(handoff: Fields) -> str:
     kinds = {"dirty": "uncommitted file", "unpushed": "unpushed commit"}
-    stranded = " and ".join(
+    counted = " and ".join(
         count(int(handoff.number(name)), noun)
         for name, noun in kinds.items()
         if handoff.number(name)
     )
-    place = f"on {parked.machine}, in {plain(handoff.text('path'))}"
+    uncounted = handoff.text("path") and None in map(handoff.raw.get, kinds)
+    return counted or ("whatever was not pushed" if uncounted else "")
+
+
+def _place(parked: Row) -> str:
+    return f"on {parked.machine}, in {plain(parked.handoff.text('path'))}"
+
+
+def _from_afar(parked: Row, anyway: bool) -> str:
+    stranded, place = _stranded(parked.handoff), _place(parked)
     if stranded and not anyway:
         raise Failure(
             f"not taken: some of the work ({stranded}) exists only {place}. "
@@ -167,6 +187,7 @@ def _handle(row: object) -> str:
     return shlex.quote(Row(Fields(row)).handle)
 
 
-def _some(names: list[str]) -> str:
-    rest = f" and {len(names) - 10} more" if len(names) > 10 else ""
-    return ", ".join(plain(name, 200) for name in names[:10]) + rest
+def _some(names: list[str], total: int = 0) -> str:
+    shown = [plain(name, 200) for name in names[: carry.MAX_NAMED]]
+    more = max(total, len(names)) - len(shown)
+    return ", ".join(shown) + (f" and {more} more" if more else "")

@@ -11,12 +11,14 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from standup_client.errors import Failure
-from standup_client.git.changes import status_of
+from standup_client.git.changes import moved, status_of
 from standup_client.git.checkout import Checkout, remote_of
 from standup_client.git.excludes import exclude
 from standup_client.git.run import git, try_git
+from standup_client.text import plain
 
 NETWORK_TIMEOUT = 60
+MAX_NAMED = 10
 _IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -34,24 +36,41 @@ class Snapshot(NamedTuple):
     commit: str
     left_behind: list[str]
 
+    def for_board(self) -> dict[str, object]:
+        return {
+            "ref": self.ref,
+            "commit": self.commit,
+            "left_behind": [plain(path, 200) for path in self.left_behind[:MAX_NAMED]],
+            "left_behind_count": len(self.left_behind),
+        }
+
 
 def unsaved_work(root: str) -> Unsaved:
-    status = status_of(root)
+    status = status_of(root, in_submodules=True)
     unpushed = git(root, "rev-list", "--count", "HEAD", "--not", "--remotes") if status.head else 0
-    return Unsaved(len(status.modified) + len(status.untracked), int(unpushed))
+    return Unsaved(len(status.modified + status.untracked + status.nested), int(unpushed))
 
 
 def push_snapshot(checkout: Checkout, session_id: str, written: Collection[str]) -> Snapshot:
     """One commit on top of HEAD, built in a copy of the index, which holds all that is dirty."""
     root, remote = checkout.root, _remote(checkout)
-    status = status_of(root)
-    taken = status.modified + [path for path in status.untracked if path in written]
+    status = status_of(root, in_submodules=True)
+    taken = {*written, *moved(root, status.untracked)}.intersection(status.untracked)
     with tempfile.TemporaryDirectory() as folder:
         env = {**_IDENTITY, "GIT_INDEX_FILE": os.path.join(folder, "index")}
         if os.path.exists(index := os.path.join(checkout.git_dir, "index")):
             shutil.copy2(index, env["GIT_INDEX_FILE"])
-        options = ("--add", "--remove", "--replace", "-z", "--stdin")
-        git(root, "update-index", *options, stdin="\0".join(taken), env=env)
+        git(root, "add", "--update", env=env)
+        git(
+            root,
+            "update-index",
+            "--add",
+            "--replace",
+            "-z",
+            "--stdin",
+            stdin="\0".join(taken),
+            env=env,
+        )
         tree = git(root, "write-tree", env=env)
         parents = ("-p", status.head) if status.head else ()
         commit = git(
@@ -60,16 +79,23 @@ def push_snapshot(checkout: Checkout, session_id: str, written: Collection[str])
     ref = f"refs/standup/{_ref_name(session_id)}"
     options = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--force", "--")
     git(root, "push", *options, remote, f"{commit}:{ref}", timeout=NETWORK_TIMEOUT)
-    return Snapshot(ref, commit, [path for path in status.untracked if path not in written])
+    return Snapshot(
+        ref, commit, status.nested + [path for path in status.untracked if path not in taken]
+    )
 
 
-def fetch_snapshot(checkout: Checkout, ref: str, commit: str) -> None:
-    """The names come from the board, so they are checked before git sees them."""
+def fetch_snapshot(checkout: Checkout, ref: str, commit: str) -> str:
+    """The commit to restore. The names come from the board, so they are checked first."""
     if not (re.fullmatch(r"refs/standup/[\w-]+", ref) and re.fullmatch(r"[0-9a-f]{40,64}", commit)):
         raise Failure("the parked row does not name a snapshot that standup made")
-    if not try_git(checkout.root, "cat-file", "-t", commit):
+    root, remote = checkout.root, _remote(checkout)
+    if not try_git(root, "cat-file", "-t", commit):
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--")
-        git(checkout.root, "fetch", *options, _remote(checkout), ref, timeout=NETWORK_TIMEOUT)
+        git(root, "fetch", *options, remote, ref, timeout=NETWORK_TIMEOUT)
+    if try_git(root, "cat-file", "-t", commit):
+        return commit
+    # The session has pushed a newer snapshot, of which the board has not heard.
+    return git(root, "ls-remote", "--", remote, ref, timeout=NETWORK_TIMEOUT).partition("\t")[0]
 
 
 def restore(checkout: Checkout, commit: str, folder: str, branch: str) -> None:

@@ -8,11 +8,12 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from standup_client.git.pulls import TRUNKS
+from standup_client.git.pulls import TRUNKS, Merge
 from standup_client.git.run import git, try_git
 
 DIGEST_LENGTH = 12
@@ -20,11 +21,16 @@ DELETED = "0" * DIGEST_LENGTH
 MAX_HASHED_FILES = 500
 MAX_HASHED_SIZE = 2**20
 
+# A partial clone would fetch each object that it lacks. Older git knows only the second name.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
 
 class Status(NamedTuple):
     head: str | None
     modified: list[str]
     untracked: list[str]
+    # Submodules and other repos inside this one, whose work no commit here can hold.
+    nested: list[str]
 
 
 class _Change(NamedTuple):
@@ -33,28 +39,39 @@ class _Change(NamedTuple):
     after: str
 
 
-def status_of(root: str) -> Status:
+def status_of(root: str, in_submodules: bool = False) -> Status:
     options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
-    head, modified, untracked = None, [], []
-    for entry in git(root, "status", *options, "--ignore-submodules=dirty").split("\0"):
+    ignored = f"--ignore-submodules={'none' if in_submodules else 'dirty'}"
+    status = Status(None, [], [], [])
+    for entry in git(root, "status", *options, ignored).split("\0"):
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
-            head = entry.rpartition(" ")[2]
+            status = status._replace(head=entry.rpartition(" ")[2])
         elif entry.startswith(("1 ", "u ")):
-            modified.append(entry.split(" ", 8 if entry[0] == "1" else 10)[-1])
-        elif entry.startswith("? ") and not entry.endswith("/"):  # A folder is a nested repo.
-            untracked.append(entry[2:])
-    return Status(head, modified, untracked)
+            _, _, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
+            is_dirty_inside = not submodule.endswith("..")
+            (status.nested if is_dirty_inside else status.modified).append(path)
+        elif entry.startswith("? "):
+            (status.nested if entry.endswith("/") else status.untracked).append(entry[2:])
+    return status
 
 
-def unmerged(root: str, branch: str | None, merged_head: str = "") -> dict[str, str]:
-    """Each path with a digest of its content. `merged_head` is the tip of a PR that has merged."""
+def moved(root: str, untracked: list[str]) -> list[str]:
+    """The untracked files that are tracked ones under a new name."""
+    gone = _parse(git(root, "diff-files", "-z", "--diff-filter=D"))
+    contents = {change.before for change in gone}
+    candidates = _by_interest(untracked)[:MAX_HASHED_FILES] if contents else []
+    return [path for path in candidates if digest(os.path.join(root, path)) in contents]
+
+
+def unmerged(root: str, branch: str | None, merge: Merge | None = None) -> dict[str, str]:
+    """Each path with a digest of its content. A row has room only for the first few hundred."""
     status = status_of(root)
-    dirty = status.modified + status.untracked
+    dirty = status.modified + _by_interest(status.untracked)
     files = dict.fromkeys(dirty, "")
     files.update((path, digest(os.path.join(root, path))) for path in dirty[:MAX_HASHED_FILES])
     if status.head:
-        committed, landed = _history(root, status.head, _bases(root, branch), merged_head)
-        files.update((path, blob) for path, blob in committed.items() if path not in files)
+        committed, landed = _history(root, status.head, _bases(root, branch), merge)
+        files = {**dict.fromkeys(status.modified, ""), **committed, **files}
         files = {path: blob for path, blob in files.items() if (path, blob) not in landed}
     generated = _generated(root, list(files)[: 4 * MAX_HASHED_FILES])
     return {path: blob for path, blob in files.items() if path not in generated}
@@ -72,6 +89,12 @@ def digest(path: str) -> str:
         return DELETED if isinstance(error, FileNotFoundError) else ""
     blob = b"blob %d\0%b" % (len(content), content)
     return hashlib.sha1(blob, usedforsecurity=False).hexdigest()[:DIGEST_LENGTH]
+
+
+def _by_interest(untracked: list[str]) -> list[str]:
+    """Crowded folders last: they are mostly builds and dependencies that nobody has ignored."""
+    crowds = Counter(path.partition("/")[0] for path in untracked)
+    return sorted(untracked, key=lambda path: crowds[path.partition("/")[0]])
 
 
 def _bases(root: str, branch: str | None) -> tuple[str, ...]:
@@ -92,7 +115,7 @@ def _bases(root: str, branch: str | None) -> tuple[str, ...]:
 
 @lru_cache(maxsize=32)
 def _history(
-    root: str, head: str, bases: tuple[str, ...], merged_head: str
+    root: str, head: str, bases: tuple[str, ...], merge: Merge | None
 ) -> tuple[dict[str, str], frozenset[tuple[str, str]]]:
     """What is committed since the fork, and every version of those files that has landed."""
     fork = try_git(root, "merge-base", head, *bases) if bases else ""
@@ -107,20 +130,31 @@ def _history(
         commits = git(root, "rev-list", "--first-parent", "-n", "500", f"{fork}..{base}")
         if paths and commits:
             options = ("--stdin", "--no-commit-id", "-m", "-r", "-z", "--no-renames")
-            log = git(root, "diff-tree", *options, "--", *paths, stdin=f"{commits}\n")
+            log = try_git(
+                root, "diff-tree", *options, "--", *paths, stdin=f"{commits}\n", env=_OFFLINE
+            )
             landed.update((change.path, change.after) for change in _parse(log))
-    if merged_head.isalnum():
-        known = try_git(root, "rev-parse", "--verify", "--quiet", f"{merged_head}^{{commit}}")
-        # A tip that was never fetched was made on the forge, on top of this one.
-        merged = _diff(root, fork, known) if known else changes
-        landed.update((change.path, change.after) for change in merged)
+    if merge and (tip := _merged_tip(root, merge, f"{fork}..{head}")):
+        landed.update((change.path, change.after) for change in _diff(root, fork, tip))
     return {change.path: change.after for change in changes}, frozenset(landed)
+
+
+def _merged_tip(root: str, merge: Merge, commits: str) -> str:
+    """A tip that was never fetched was made on the forge, or by an earlier branch of this name."""
+    known = try_git(
+        root, "rev-parse", "--verify", "--quiet", f"{merge.head}^{{commit}}", env=_OFFLINE
+    )
+    return known or try_git(
+        root, "rev-list", "--first-parent", "-n1", f"--until={merge.at}", commits
+    )
 
 
 def _diff(root: str, old: str, new: str) -> list[_Change]:
     if old == new:
         return []
-    return list(_parse(git(root, "diff-tree", "-r", "-z", "--no-renames", old, new)))
+    return list(
+        _parse(try_git(root, "diff-tree", "-r", "-z", "--no-renames", old, new, env=_OFFLINE))
+    )
 
 
 def _parse(raw: str) -> Iterator[_Change]:

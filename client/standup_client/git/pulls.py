@@ -19,12 +19,17 @@ FRESH_FOR = 120
 TRUNKS = ("main", "master")
 
 
+class Merge(NamedTuple):
+    head: str
+    at: str
+
+
 class PullRequest(NamedTuple):
     number: int
     title: str
     state: str
     url: str | None
-    head: str
+    merge: Merge | None
 
     def for_board(self) -> dict[str, object]:
         return {"number": self.number, "title": self.title, "state": self.state, "url": self.url}
@@ -51,7 +56,7 @@ def _ask(root: str, wait: float) -> Fields | None:
     """With no argument, gh takes the current branch: a branch named `12` would mean PR 12."""
     try:
         result = subprocess.run(
-            ["gh", "pr", "view", "--json", "number,title,state,url,headRefOid"],
+            ["gh", "pr", "view", "--json", "number,title,state,url,headRefOid,mergedAt"],
             cwd=root,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -74,10 +79,11 @@ def _parsed(fields: Fields) -> PullRequest | None:
         return None
     url = fields.text("url")
     linkable = url.startswith(("https://", "http://")) and url.isprintable() and " " not in url
+    merge = Merge(fields.text("headRefOid"), fields.text("mergedAt"))
     return PullRequest(
         int(fields.number("number")),
         safe_line(fields.text("title"), 200),
         safe_line(fields.text("state"), 20),
         url if linkable and len(url) < 500 else None,
-        fields.text("headRefOid"),
+        merge if merge.head.isalnum() and merge.at else None,
     )

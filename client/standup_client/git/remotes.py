@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
-_URL = r"[A-Za-z][\w+.-]*://(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+)(?::\d*)?/(.+)"
+# The last choice of user is for a password with a slash that nobody escaped.
+_URL = r"[A-Za-z][\w+.-]*://(?:[^/]*@||.*@)(\[[^/\]]+\]|[^/:]+)(?::\d*)?/(.+)"
 _SCP = r"(?:[^/]*@)?(\[[^/\]]+\]|[^/:]+):(?!//)(.+)"
 # Their SSH hosts, and the aliases by which people keep two accounts apart: `github.com-work`.
 _FORGE = r"(?:ssh\.|altssh\.|www\.)?(github\.com|gitlab\.com|bitbucket\.org|dev\.azure\.com)"
@@ -13,6 +14,7 @@ _FORGE = r"(?:ssh\.|altssh\.|www\.)?(github\.com|gitlab\.com|bitbucket\.org|dev\
 
 def identity_of(remote: str) -> str | None:
     """`github.com/acme/api`, with no credentials. None for a remote that is a local path."""
+    remote = re.sub(r"\A[\w+.-]+::", "", remote)  # The name of a helper, such as gcrypt.
     match = re.fullmatch(_URL, remote) or re.fullmatch(_SCP, remote)
     if match is None or remote.startswith("file:"):
         return None

@@ -47,9 +47,11 @@ def git(
     return os.fsdecode(result.stdout).removesuffix("\n")
 
 
-def try_git(folder: str, *arguments: str, stdin: str = "") -> str:
+def try_git(
+    folder: str, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None
+) -> str:
     """For questions whose failure means "none"."""
     try:
-        return git(folder, *arguments, stdin=stdin)
+        return git(folder, *arguments, stdin=stdin, env=env)
     except GitFailure:
         return ""

@@ -38,7 +38,7 @@ class Parker:
                 handoff.update(unsaved._asdict())
                 if session.carry and any(unsaved) and self._will_be_parked(session):
                     snapshot = carry.push_snapshot(checkout, session.session_id, written)
-                    handoff.update(ref=snapshot.ref, commit=snapshot.commit)
+                    handoff.update(snapshot.for_board())
         except Failure as failure:
             log.warning("parking %s without its work: %s", session.session_id, failure)
         finally:

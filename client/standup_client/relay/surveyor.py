@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from standup_client.files import modified_at
 from standup_client.git import changes
 from standup_client.git.checkout import Checkout, Place, find_checkout, place_of, worktrees_of
-from standup_client.git.pulls import PullRequest, pull_request
+from standup_client.git.pulls import Merge, PullRequest, pull_request
 from standup_client.git.run import GitFailure
-from standup_client.relay.mailbox import Touch
+from standup_client.relay.mailbox import MAX_TOUCHES, Touch
 from standup_client.relay.session import Session
 from standup_client.relay.state import State, Survey, log, spawn
 from standup_client.text import plain
@@ -87,7 +87,7 @@ class Surveyor:
             pull = pull_request(root, place.repo_id, place.active_branch, wait=0)
             took = self._look_at_files(root, survey, place, pull)
             fresh = pull_request(root, place.repo_id, place.active_branch, wait=10)
-            if _merged_head(fresh) != _merged_head(pull):
+            if _merge(fresh) != _merge(pull):
                 self._look_at_files(root, survey, place, fresh)
             pull_view = fresh and fresh.for_board()
             self._note(root, survey, pull_request=pull_view, worktrees=_worktrees(root, place))
@@ -104,7 +104,7 @@ class Surveyor:
     ) -> float:
         with self._heavy:
             began, at = time.monotonic(), self._state.clock()
-            files = changes.unmerged(root, place.active_branch, _merged_head(pull))
+            files = changes.unmerged(root, place.active_branch, _merge(pull))
             took = time.monotonic() - began
         self._note_files(root, survey, files, at)
         return took
@@ -122,14 +122,16 @@ class Surveyor:
             by_tools = {path for session in sessions for path in session.edited.get(root, ())}
             before = files if survey.files is None else survey.files
             surprises = [path for path in files if path not in before and path not in by_tools]
+            touches = [
+                Touch(plain(path), files[path], None, True) for path in surprises[:MAX_TOUCHES]
+            ]
             for session in sessions:
                 edited = session.edited.pop(root, {})
                 kept = {path: when for path, when in edited.items() if path in files or when >= at}
                 if kept:
                     session.edited[root] = kept
                 # A file that no tool wrote and that changed after a command is the command's work.
-                if surprises and session.ran_command_at >= survey.files_at:
-                    touches = [Touch(plain(path), files[path], None, True) for path in surprises]
+                if touches and session.ran_command_at >= survey.files_at:
                     self._state.mailboxes[session.session_id].ask(touches=touches)
                 if files != survey.files or kept != edited or _any_since(kept, survey.files_at):
                     self._state.changed(session, files=True)
@@ -144,8 +146,8 @@ def _any_since(edited: dict[str, float], moment: float) -> bool:
     return any(when >= moment for when in edited.values())
 
 
-def _merged_head(pull: PullRequest | None) -> str:
-    return pull.head if pull and pull.state == "MERGED" else ""
+def _merge(pull: PullRequest | None) -> Merge | None:
+    return pull.merge if pull else None
 
 
 def _worktrees(root: str, place: Place) -> list[dict[str, object]]:

@@ -50,6 +50,7 @@ def test_carried_work_is_restored_elsewhere_and_nothing_changes_here(
     output = heir.standup("resume", "a").stdout
     [tree] = (heir.cwd / ".standup/resumed").iterdir()
     assert str(tree) in output
+    assert f"Still only on desk, in {worker.cwd}: mine.txt" in output
     assert laptop.git(tree, "status", "--porcelain").split() == [
         "D",
         "README.md",
@@ -123,3 +124,9 @@ def test_a_prefix_must_be_unique(desk, user):
     agent = desk.agent("b", desk.home)
     assert "give more" in agent.standup("resume", "a", check=False).stderr
     assert "no parked work matches" in agent.standup("resume", "x", check=False).stderr
+
+
+def test_work_that_git_could_not_count_is_not_taken_for_pushed(desk, user):
+    user.post("parked:a", machine="laptop", type="parked", handoff={"path": "/work", "dirty": 0})
+    refusal = desk.standup("resume", "a", "--session-id", "b", check=False)
+    assert "(whatever was not pushed) exists only on laptop" in refusal.stderr

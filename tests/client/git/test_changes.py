@@ -4,7 +4,7 @@ import os
 import pytest
 
 from standup_client.git.changes import unmerged
-from standup_client.git.pulls import pull_request
+from standup_client.git.pulls import Merge, pull_request
 
 
 @pytest.fixture
@@ -19,8 +19,8 @@ def work(machine, origin):
     return work
 
 
-def files(work, merged_head=""):
-    return sorted(unmerged(str(work), "feature", merged_head))
+def files(work, merge=None):
+    return sorted(unmerged(str(work), "feature", merge))
 
 
 def test_committed_staged_edited_deleted_and_new_files_count(machine, work):
@@ -64,7 +64,35 @@ def test_a_merged_pull_request_drops_out_without_a_fetch_and_later_work_does_not
     machine.commit(work, {"merged.py": ""})
     tip = machine.git(work, "rev-parse", "HEAD")
     machine.commit(work, {"later.py": ""})
-    assert files(work, tip) == ["later.py"]
+    assert files(work, Merge(tip, "2020-01-01T00:00:00Z")) == ["later.py"]
+
+
+def test_an_old_pull_request_of_the_same_branch_name_hides_no_new_work(machine, work):
+    machine.env["GIT_COMMITTER_DATE"] = "2021-01-01T00:00:00Z"
+    machine.commit(work, {"new.py": ""})
+    never_fetched = "1" * 40
+    assert files(work, Merge(never_fetched, "2020-01-01T00:00:00Z")) == ["new.py"]
+    assert files(work, Merge(never_fetched, "2022-01-01T00:00:00Z")) == []
+
+
+def test_a_partial_clone_is_never_made_to_fetch(machine, origin):
+    machine.git(origin, "config", "uploadpack.allowFilter", "true")
+    machine.git(machine.home, "clone", "-q", "--filter=tree:0", origin.as_uri(), "partial")
+    work = machine.home / "partial"
+    machine.git(work, "switch", "-qc", "feature")
+    machine.commit(work, {"src/a.py": "mine"})
+    machine.commit(origin, {"src/a.py": "theirs"})
+    machine.git(work, "fetch", "-q")
+    packs = set(work.glob(".git/objects/pack/*"))
+    assert files(work) == ["src/a.py"]
+    assert set(work.glob(".git/objects/pack/*")) == packs
+
+
+def test_a_flood_of_untracked_files_comes_after_the_real_work(machine, work):
+    machine.commit(work, {"committed.py": ""})
+    for path in ("build/1", "build/2", "build/3", "src/a.py", "web/new.js"):
+        machine.write(work / path, "changed")
+    assert list(unmerged(str(work), "feature"))[:3] == ["src/a.py", "committed.py", "web/new.js"]
 
 
 def test_unpushed_commits_count_on_the_trunk_and_not_on_branches_from_it(machine, work):

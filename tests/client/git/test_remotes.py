@@ -15,6 +15,8 @@ from standup_client.git.remotes import identity_of
         "git@github.com-work:acme/api.git",
         "https://github.com/Acme/API/",
         "https://me:p@ss@GitHub.com:443/acme/api.git?token=x",
+        "https://me:pa/ss@github.com/acme/api",
+        "gcrypt::https://me:pass@github.com/acme/api",
         "git://github.com/acme/api.git/",
     ],
 )
