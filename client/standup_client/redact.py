@@ -24,6 +24,10 @@ _RULES = [
     ("=", rf"(?i)((?:{_SECRET_NAME}|[_-](?:key|pass|pwd|auth|pat|sig))\w{{0,30}} ?= ?){_VALUE}"),
     ("=", rf"(?i)(\b(?:key|pass|pwd|auth|sig)=){_VALUE}"),
     (":", rf"""(?i)({_SECRET_NAME}["']?: *)(?=["']|\S{{0,200}}[\d_/+=]){_VALUE}"""),
+    (":", rf"""(_(?:KEY|PASS|PWD|AUTH|PAT)["']?: *){_VALUE}"""),
+    ("curl", r"""(\s(?:-u|--user)[ =]?["']?[^\s:]{0,200}:)[^\s"']+"""),
+    ("mysql", rf"(\bmysql\w{{0,9}} [^\n]{{0,200}}?(?<= )-p){_VALUE}"),
+    ("sshpass", rf"(\bsshpass +-p *){_VALUE}"),
     ("--", rf"(?i)(--[\w-]{{0,30}}{_SECRET_NAME} +)(?!-){_VALUE}"),
     ("bearer ", r"(?i)(\bbearer +)[\w.~+/=-]{12,}"),
     ("basic ", r"(?i)(authorization: *basic +)\S+"),
@@ -33,7 +37,8 @@ _SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
     | gh[pousr]_\w{16,} | github_pat_\w{16,} | glpat-[\w-]{16,}
     | xox[abeprs]-[\w-]{10,} | xapp-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
     | ya29\.[\w.-]{20,} | (?:npm|hf|whsec|dop_v1|shpat)_[A-Za-z0-9]{24,} | pypi-[\w-]{30,}
-    | SG\.[\w-]{16,}\.[\w-]{16,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]* | \d{8,10}:AA[\w-]{30,}
+    | SG\.[\w-]{16,}\.[\w-]{16,} | \d{8,10}:AA[\w-]{30,}
+    | (?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
     | standup_(?:token|cookie|link|code)_[\w.-]{20,}
 )"""
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from standup_client.redact import mask, safe_line, summary
@@ -30,6 +32,11 @@ BODY = "Zq7" * 14
         '{"api_key": "Zq7"}',
         "password: Zq7",
         "mysql --password Zq7",
+        "mysql -uroot -pZq7 shop",
+        "curl -u admin:Zq7 https://example.com",
+        "sshpass -p Zq7 ssh desk",
+        "DB_PASS: Zq7",
+        f"eyJ{BODY * 60}.{BODY}.{BODY}",
         "postgres://me:Zq7@db/app",
         "redis://:p@Zq7@db",
         f"https://{BODY}@github.com/acme/api",
@@ -48,6 +55,7 @@ def test_a_secret_is_masked(text):
     [
         "Fix the token refresh, and the password reset page",
         "The token: it expires too soon",
+        "Try mysql --port 3306, then curl -u admin https://example.com",
         "Run with DEBUG=1 and --limit=5",
         "See https://example.com/docs?page=2 or git@github.com:acme/api.git",
         "Rename task-notification-handler-registry at 3f9a1c52b71e04d8c40d77e1e6b2f93019c5aa60",
@@ -65,3 +73,10 @@ def test_a_summary_is_one_short_line_and_clipping_spares_no_half_of_a_key():
 
 def test_a_line_for_the_board_has_no_control_or_surrogate():
     assert safe_line("a\n\x1b[0m\ud800\u202eb") == "a [0mb"
+
+
+@pytest.mark.parametrize("piece", ["-eyJ", "token:", "--a", "://a:", "mysql ", "curl -u"])
+def test_text_that_nearly_matches_everywhere_is_masked_quickly(piece):
+    began = time.process_time()
+    mask(piece * (100_000 // len(piece)))
+    assert time.process_time() - began < 1
