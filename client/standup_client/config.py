@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from standup_client import envfile, hook
@@ -11,6 +13,7 @@ from standup_client.errors import Unconfigured
 from standup_client.text import plain
 
 FACTS, SUMMARY, FULL = "facts", "summary", "full"
+SCUTIL = "/usr/sbin/scutil"
 
 
 class Config(NamedTuple):
@@ -33,8 +36,21 @@ def state_folder() -> str:
     return os.fsdecode(hook.state_folder(dict(os.environb)))
 
 
+@cache
 def host_name() -> str:
-    return os.uname().nodename.partition(".")[0] or "localhost"
+    lasting = _bonjour_name() if sys.platform == "darwin" else ""
+    return lasting or os.uname().nodename.partition(".")[0] or "localhost"
+
+
+def _bonjour_name() -> str:
+    """Unlike a Mac's host name, it does not change with the network."""
+    import subprocess
+
+    try:
+        answer = subprocess.run([SCUTIL, "--get", "LocalHostName"], capture_output=True, timeout=1)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(answer.stdout).strip()
 
 
 def load(env: Mapping[str, str] = os.environ) -> Config:

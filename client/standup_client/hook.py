@@ -40,8 +40,10 @@ def state_folder(env: Environment) -> bytes:
 
 def relay_name(env: Environment) -> bytes:
     """The host's name is part of it, because a home folder may be shared between machines."""
+    # A Mac takes a new name from each network that it joins, which would part it from its relay.
+    host = "" if sys.platform == "darwin" else posix.uname().nodename
     board = [env.get(name, b"") for name in (b"STANDUP_URL", b"STANDUP_TOKEN")]
-    identity = b"\0".join([posix.uname().nodename.encode(), *board])
+    identity = b"\0".join([host.encode(), *board])
     return b"relay-%x" % (int.from_bytes(identity, "big") % 0xFFFFFFFFFFFFFFC5)
 
 

@@ -28,12 +28,16 @@ def look_up(pid: int) -> Process | None:
     return _from_proc(pid) if HAS_PROC else _from_ps(pid)
 
 
-def is_running(pid: int, started: str) -> bool:
+def recall(pid: int) -> Process | None:
+    """As `look_up`, for a process that is asked about at every hook or tick."""
     if HAS_PROC:
-        process = look_up(pid)
-    else:
-        # Running `ps` twice a second would be felt. A signal notices an exit, and `ps` a reuse.
-        process = _recently(pid, int(time.time() // 30)) if _exists(pid) else None
+        return look_up(pid)
+    # Running `ps` that often would be felt. A signal notices an exit, and `ps` a reuse.
+    return _recently(pid, int(time.time() // 30)) if _exists(pid) else None
+
+
+def is_running(pid: int, started: str) -> bool:
+    process = recall(pid)
     return process is not None and process.started == started
 
 
@@ -79,7 +83,7 @@ def _from_proc(pid: int) -> Process | None:
 def _from_ps(pid: int) -> Process | None:
     columns = [word for name in ("stat", "ppid", "lstart", "comm") for word in ("-o", f"{name}=")]
     output = subprocess.run(
-        ["/bin/ps", *columns, "-p", str(pid)],
+        ["/bin/ps", "-ww", *columns, "-p", str(pid)],
         capture_output=True,
         env={"LC_ALL": "C", "TZ": "UTC"},
     ).stdout
@@ -98,6 +102,6 @@ def _recently(pid: int, period: int) -> Process | None:
 def _exists(pid: int) -> bool:
     try:
         os.kill(pid, 0)
-    except OSError as error:
+    except (OSError, OverflowError) as error:
         return isinstance(error, PermissionError)
     return True

@@ -1,0 +1,31 @@
+"""The paths that only macOS takes, as far as another system can walk them."""
+
+import os
+import posix
+import sys
+from types import SimpleNamespace
+
+from standup_client import config, hook, processes
+
+
+def test_a_mac_keeps_its_relay_and_its_name_on_another_network(machine, monkeypatch):
+    scutil = machine.write("scutil", "#!/bin/sh\necho Adas-Mac")
+    scutil.chmod(0o755)
+    monkeypatch.setattr(config, "SCUTIL", scutil)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    at_home = hook.relay_name({})
+    monkeypatch.setattr(posix, "uname", lambda: SimpleNamespace(nodename="dhcp-7.office"))
+    assert hook.relay_name({}) == at_home
+    assert config.host_name.__wrapped__() == "Adas-Mac"
+
+
+def test_without_proc_a_process_is_known_by_ps_and_its_end_is_seen_at_once(machine, monkeypatch):
+    monkeypatch.setattr(processes, "HAS_PROC", False)
+    child = machine.start("sleep", "3600")
+    found = processes.recall(child.pid)
+    assert (found.parent, found.name) == (os.getpid(), "sleep")
+    assert processes.is_running(child.pid, found.started)
+    assert not processes.is_running(child.pid, "another time")
+    child.kill()
+    child.wait()
+    assert not processes.is_running(child.pid, found.started)
