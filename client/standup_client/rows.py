@@ -96,10 +96,13 @@ def fetch_rows(board: Board, repo: str | None) -> Listing:
 
 def by_repo(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
     """By name and identity. A row with no identity joins the repo of its name."""
-    identities = {row.repo: row.repo_id for row in rows if row.repo_id}
+    identities = {row.repo.lower(): (row.repo, row.repo_id) for row in rows if row.repo_id}
     repos: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        repos.setdefault((row.repo, row.repo_id or identities.get(row.repo, "")), []).append(row)
+        own = (row.repo, row.repo_id)
+        repos.setdefault(own if row.repo_id else identities.get(row.repo.lower(), own), []).append(
+            row
+        )
     return dict(sorted(repos.items()))
 
 

@@ -1,6 +1,7 @@
 """The server as a process."""
 
 import contextlib
+import json
 import socket
 import stat
 import threading
@@ -45,6 +46,18 @@ def test_serve_never_replaces_a_login_to_another_board(desk):
     saved = (desk.home / ".config/standup/env").read_text()
     assert "stays logged in" in Server(desk, SECRET_KEY="").notes[0]
     assert (desk.home / ".config/standup/env").read_text() == saved
+
+
+def test_sessions_that_serve_found_stay_on_its_board_after_a_login_elsewhere(machine, user):
+    pid = machine.start("sleep", "3600").pid
+    status = {"pid": pid, "sessionId": "mine", "cwd": str(machine.home), "status": "idle"}
+    machine.write(f".claude/sessions/{pid}.json", json.dumps(status))
+    server = Server(machine, SECRET_KEY="")
+    eventually(lambda: "mine" in machine.standup("list", "--all").stdout)
+    machine.log_in(user.url, user.token)
+    eventually(lambda: len(machine.relays()) == 2)
+    server.stop()
+    assert user.rows() == {}
 
 
 def test_kill_9_loses_no_acknowledged_write(machine):

@@ -81,8 +81,11 @@ class Claude(Adapter):
         )
 
     def process(self, env: Mapping[str, str]) -> processes.Process | None:
-        pid = env.get("CLAUDE_PID", "")
-        return processes.look_up(int(pid)) if pid.isdecimal() else None
+        if (pid := env.get("CLAUDE_PID", "")).isdecimal():
+            return processes.recall(int(pid))
+        # Older releases name no process, and other programs run these hooks too.
+        parent = super().process(env)
+        return parent if parent and parent.name == self.name else None
 
     def settings_file(self, scope: Scope, root: Path) -> Path:
         if scope is Scope.GLOBAL:

@@ -15,6 +15,8 @@ from standup_client.shapes import Fields
 
 TAIL = 256 * 1024
 
+# "shell" is a finished turn that has left a command running in the background.
+_STATUSES = {"busy": "busy", "waiting": "waiting", "idle": "idle", "shell": "idle"}
 _WAITING_FOR = {"permission prompt": "permission", "input needed": "a question"}
 
 
@@ -52,14 +54,14 @@ def status_files(folder: str) -> list[str]:
 
 def read_status(path: str) -> Status | None:
     fields = Fields.read(path)
-    if not fields.text("sessionId") or fields.text("status") not in ("busy", "waiting", "idle"):
+    if not fields.text("sessionId") or fields.text("status") not in _STATUSES:
         return None
     return Status(
         fields.text("sessionId"),
         int(fields.number("pid")),
         fields.text("procStart"),
         fields.text("cwd"),
-        fields.text("status"),
+        _STATUSES[fields.text("status")],
         _WAITING_FOR.get(fields.text("waitingFor"), "input"),
         fields.number("statusUpdatedAt") / 1000,
         fields.text("entrypoint") == "sdk-cli",

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from standup_client import config
@@ -139,7 +140,7 @@ def _join(settings: Settings) -> list[str]:
     from board import host
     from board.settings import LOCAL_OWNER
 
-    url, env = host.local_url(settings), dict(os.environb)
+    url = host.local_url(settings)
     try:
         client = config.load()
         ours = host.owner_of(settings, client.token) is not None
@@ -150,17 +151,19 @@ def _join(settings: Settings) -> list[str]:
             ours = True
     except (Unconfigured, OSError) as error:
         return [f"This machine is not logged in: {error}"]
-    if not ours:
-        local_token = host.token(settings, LOCAL_OWNER, "standup serve")
-        env.update({b"STANDUP_URL": url.encode(), b"STANDUP_TOKEN": local_token.encode()})
-    threading.Thread(target=_follow, args=[env], daemon=True).start()
+    login = (url, host.token(settings, LOCAL_OWNER, "standup serve"))
+    threading.Thread(target=_follow, args=[*login, ours], daemon=True).start()
     if ours:
         return ['Claude Code sessions show up now. "standup init --global" adds warnings and more.']
     return [f'This machine stays logged in to {client.url}. To switch, see "standup invite".']
 
 
-def _follow(env: dict[bytes, bytes]) -> None:
-    for _ in keep_following(env):
+def _follow(url: str, token: str, logged_in: bool) -> None:
+    """Through the machine's relay while it is logged in here, and else through one of its own."""
+    env = dict(os.environb)
+    own = {**env, b"STANDUP_URL": url.encode(), b"STANDUP_TOKEN": token.encode()}
+    shared = keep_following(config.load().url, env) if logged_in else ()
+    for _ in chain(shared, keep_following(url, own)):
         pass
 
 

@@ -45,9 +45,10 @@ def statusline(parser: Parser) -> int:
 
 def follow(parser: Parser) -> int:
     args = parser.parse()
-    warn(f"showing this machine's Claude Code sessions on {config.require().url} until Ctrl-C")
+    board = config.require().url
+    warn(f"showing this machine's Claude Code sessions on {board} until Ctrl-C")
     last = None
-    for answer in keep_following(dict(os.environb)):
+    for answer in keep_following(board, dict(os.environb)):
         if not answer:
             raise Failure('the relay did not start; run "standup doctor"')
         sessions = [session.raw for session in answer.children("sessions")]
@@ -55,14 +56,18 @@ def follow(parser: Parser) -> int:
             show(args, {"sessions": sessions}, plain(news[1]) or count(len(sessions), "session"))
             print(end="", flush=True)
             last = news
-    return 0
+    raise Failure(f'this machine is no longer logged in to {board}; run "standup follow" again')
 
 
-def keep_following(env: hook.Environment) -> Iterator[Fields]:
-    """The relay discovers sessions only while this asks it to, and a dead relay is replaced."""
-    request = {"folder": os.path.abspath(config_folder(os.environ)), "share": config.load().share}
+def keep_following(board: str, env: hook.Environment) -> Iterator[Fields]:
+    """Keeps a relay discovering sessions, until a login gives that relay to another board."""
+    folder = os.path.abspath(config_folder(os.environ))
+    request = {"folder": folder, "share": config.load().share, "board": board}
     while True:
-        yield control.ask("follow", request, start=True, env=env)
+        answer = control.ask("follow", request, start=True, env=env)
+        if answer and answer.text("board") != board:
+            return
+        yield answer
         time.sleep(RENEW_EVERY)
 
 

@@ -50,7 +50,7 @@ class Daemon:
         self._parker = Parker(state)
         self._layers = [layer(state) for layer in LAYERS]
         self.intake = Intake(state, self.sender, self._surveyor, self._layers)
-        self._verbs = verbs(name, state, self.sender, self._surveyor, self.watcher)
+        self._verbs = verbs(name, state, self.sender, self.intake, self.watcher)
         for layer in self._layers:
             self._verbs.update(layer.verbs())
         self._calls: list[threading.Thread] = []

@@ -73,6 +73,14 @@ class Intake:
         reply = adapter.reply(event, advice)
         return encode(reply) if reply else b""
 
+    def move(self, session: Session, checkout: Checkout | None) -> None:
+        """With the lock held. A session never leaves its repo."""
+        home = self._checkout_of(session)
+        if checkout and checkout.root != session.root and (not home or same_repo(home, checkout)):
+            session.root = checkout.root
+            self._surveyor.want(checkout.root, checkout)
+            self._state.changed(session, files=True)
+
     def _is_repeat(self, session_id: str, fingerprint: int) -> bool:
         """Wiring at two scopes runs two hooks at once, with the same payload."""
         now = time.monotonic()
@@ -148,22 +156,15 @@ class Intake:
         return session
 
     def _follow(self, session: Session, heard: _Heard) -> None:
-        """A session moves to the worktree that it enters or writes to, but stays in its repo."""
+        """A session moves to the worktree that it enters or writes to, and out of a removed one."""
         event = heard.event
         if event.agent_id:
             return
-        if heard.root != session.cwd:
+        if heard.root != session.cwd or not os.path.isdir(session.root):
             session.cwd = heard.root
-            self._move(session, heard.root, heard.checkout)
+            self.move(session, heard.checkout)
         if event.kind is Kind.TOOL_END and event.tool.edits and heard.files:
-            self._move(session, heard.files[0].root, heard.files[0].checkout)
-
-    def _move(self, session: Session, root: str, checkout: Checkout | None) -> None:
-        home = self._checkout_of(session)
-        if checkout and root != session.root and (not home or same_repo(home, checkout)):
-            session.root = root
-            self._surveyor.want(root, checkout)
-            self._state.changed(session, files=True)
+            self.move(session, heard.files[0].checkout)
 
     def _own(self, session: Session, files: list[_File]) -> list[_File]:
         home = self._checkout_of(session)

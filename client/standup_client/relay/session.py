@@ -13,6 +13,8 @@ from standup_client.text import plain
 MAIN = ""
 MAX_SUBAGENTS = 100
 MAX_CALLS = 100
+# How long the status file may take to agree with a hook.
+STATUS_LAG = 2.0
 
 
 class Call(NamedTuple):
@@ -63,6 +65,7 @@ class Session:
     # When a hook last showed the session's own model at work. Older evidence is outdated.
     busy_at: float = 0
     turn: str = ""
+    # It has used a tool in this turn. A mere reply, such as one to "thanks", unparks nothing.
     worked: bool = False
     failure: str = ""
     limited: bool = False
@@ -135,6 +138,8 @@ class Session:
         elif kind is Kind.SUBAGENT_STOP:
             self.subagents.pop(event.agent_id, None)
             self._forget_work_of(event.agent_id or None)
+        if kind in (Kind.TOOL_START, Kind.TOOL_END) and not event.agent_id:
+            self.worked = True
         self.settle(now)
 
     def describe_subagent(self, agent_id: str, description: str) -> None:
@@ -151,6 +156,16 @@ class Session:
         if self.discovered and not self.in_turn:
             self._begin_turn(f"{at:.3f}", at)
             self.active_at = at
+
+    def still_busy(self, since: float, now: float) -> None:
+        """Another hook has answered the permission request, or keeps the turn from ending."""
+        self.asks = {
+            agent_id: ask
+            for agent_id, ask in self.asks.items()
+            if not ask.tool or now - ask.at < STATUS_LAG
+        }
+        if since <= self.busy_at < now - STATUS_LAG and not (self.subagents or self.failure):
+            self.in_turn = True
 
     def saw_idle(self, at: float) -> None:
         """Nor do Esc and a refusal."""
@@ -193,7 +208,7 @@ class Session:
     def _model_answered(self, now: float) -> None:
         if self.limited:  # It woke by itself at the reset, which is as good as a prompt.
             self.turn, self.limited = f"{now:.3f}", False
-        self.worked, self.failure, self.parking, self.handoff = True, "", "", None
+        self.failure, self.parking, self.handoff = "", "", None
 
     def _tool_started(self, event: Event, now: float, path: str) -> None:
         tool = event.tool

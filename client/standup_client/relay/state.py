@@ -58,6 +58,10 @@ class State:
             if problem and problem != self.config_problem:
                 log.warning("%s", problem)
             self.config_problem = problem
+            if loaded.url != self.config.url:
+                # Nobody wired these sessions, so a new board must not hear of them unasked.
+                for session in [s for s in self.sessions.values() if s.discovered]:
+                    self.forget(session)
             if loaded != self.config:
                 self.config = loaded
                 self.lock.notify_all()

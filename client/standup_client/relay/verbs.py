@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 from standup_client import __version__, config
 from standup_client.git.checkout import find_checkout
+from standup_client.relay.intake import Intake
 from standup_client.relay.layer import Verb
 from standup_client.relay.sender import Sender
 from standup_client.relay.state import State
-from standup_client.relay.surveyor import Surveyor
 from standup_client.relay.watcher import Watcher
 from standup_client.shapes import Fields
 
@@ -18,7 +18,7 @@ Answer = Mapping[str, object]
 
 
 def verbs(
-    name: str, state: State, sender: Sender, surveyor: Surveyor, watcher: Watcher
+    name: str, state: State, sender: Sender, intake: Intake, watcher: Watcher
 ) -> dict[str, Verb]:
     def status(_: Fields) -> Answer:
         with state.lock:
@@ -41,18 +41,16 @@ def verbs(
         return {"pid": os.getpid()}
 
     def follow(request: Fields) -> Answer:
-        watcher.follow(request.text("folder"), config.share_level(request.text("share")))
+        share = config.share_level(request.text("share"))
+        watcher.follow(request.text("folder"), share, request.text("board"))
         return status(request)
 
     def moved(request: Fields) -> Answer:
         """A verb was run in a worktree, which says more than the folder that hooks report."""
         checkout = find_checkout(request.text("path"))
         with state.lock:
-            session = state.sessions.get(request.text("session_id"))
-            if session and checkout and checkout.root != session.root:
-                session.root = checkout.root
-                surveyor.want(checkout.root, checkout)
-                state.changed(session, files=True)
+            if session := state.sessions.get(request.text("session_id")):
+                intake.move(session, checkout)
         return {}
 
     def written(request: Fields) -> Answer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from standup_client import processes
 from standup_client.agents import claude, claude_files
@@ -19,7 +20,14 @@ FORGET_AFTER = 30 * 60
 GIVE_UP_AFTER = 12 * 3600
 # A process may be seen dead a moment before its last hook is heard.
 LAST_WORDS = 0.4
-LEASE = 15.0
+# In ticks and not in seconds, so that a sleeping laptop does not run it out.
+LEASE = 30
+
+
+class _Lease(NamedTuple):
+    board: str
+    share: str
+    ticks_left: int = LEASE
 
 
 class Watcher:
@@ -28,12 +36,13 @@ class Watcher:
         self._seen: dict[str, int] = {}
         self._statuses: dict[str, claude_files.Status | None] = {}
         self._dead_since: dict[str, float] = {}
-        self._leases: dict[str, tuple[float, str]] = {}
+        self._leases: dict[str, _Lease] = {}
 
-    def follow(self, folder: str, share: str) -> None:
-        """Discovers the sessions of this Claude Code folder, while someone keeps asking."""
+    def follow(self, folder: str, share: str, board: str) -> None:
+        """Discovers this Claude Code folder's sessions for that board alone, while someone asks."""
         with self._state.lock:
-            self._leases[folder] = (self._state.clock() + LEASE, share)
+            if board == self._state.config.url:
+                self._leases[folder] = _Lease(board, share)
 
     @property
     def is_following(self) -> bool:
@@ -43,15 +52,19 @@ class Watcher:
         state = self._state
         now = state.clock()
         with state.lock:
-            self._leases = {key: lease for key, lease in self._leases.items() if lease[0] > now}
+            self._leases = {
+                folder: lease._replace(ticks_left=lease.ticks_left - 1)
+                for folder, lease in self._leases.items()
+                if lease.ticks_left and lease.board == state.config.url
+            }
             leases, sessions = dict(self._leases), list(state.sessions.values())
         seen, self._seen = self._seen, {}
         for session in sessions:
             if self._keep(session, now) and session.config_folder:
                 self._read_files(session, seen)
-        for folder, (_, share) in leases.items():
+        for folder, lease in leases.items():
             for path in claude_files.status_files(folder):
-                self._discover(self._status(path, seen), folder, share)
+                self._discover(self._status(path, seen), folder, lease)
         self._statuses = {path: self._statuses[path] for path in self._statuses.keys() & self._seen}
 
     def _keep(self, session: Session, now: float) -> bool:
@@ -94,6 +107,8 @@ class Watcher:
             before = (session.state, session.waiting_for, session.activity, len(session.subagents))
             if status:
                 _apply_status(session, status)
+            if status and status.status == "busy" and not session.discovered:
+                session.still_busy(status.at, self._state.clock())
             if ending:
                 _apply_ending(session, ending)
             session.settle(status.at if status and session.discovered else self._state.clock())
@@ -101,7 +116,7 @@ class Watcher:
             if after != before and session.session_id in self._state.sessions:
                 self._state.changed(session)
 
-    def _discover(self, status: claude_files.Status | None, folder: str, share: str) -> None:
+    def _discover(self, status: claude_files.Status | None, folder: str, lease: _Lease) -> None:
         state = self._state
         if status is None or status.session_id in state.sessions or not is_id(status.session_id):
             return
@@ -126,7 +141,7 @@ class Watcher:
             pid=process.pid,
             process_started=process.started,
             config_folder=folder,
-            share=share,
+            share=lease.share,
             headless=status.headless,
             discovered=True,
             active_at=status.at,
@@ -134,6 +149,8 @@ class Watcher:
         _apply_status(session, status)
         session.settle(status.at)
         with state.lock:
+            if lease.board != state.config.url:
+                return
             twins = [other for other in state.live() if other.pid == process.pid]
             if status.session_id in state.sessions or not all(twin.discovered for twin in twins):
                 return

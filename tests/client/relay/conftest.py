@@ -32,6 +32,13 @@ class Bench:
             {"session_id": "a", "cwd": str(self.machine.home), "hook_event_name": event, **fields}
         )
 
+    def follow(self):
+        self.daemon.watcher.follow(self.env["CLAUDE_CONFIG_DIR"], "summary", self.state.config.url)
+
+    def wait(self, seconds):
+        self.clock.advance(seconds)
+        self.daemon.tick()
+
     def status(self, status, **fields):
         """Writes Claude Code's status file, and lets the relay notice."""
         self.clock.advance(1)

@@ -2,6 +2,9 @@
 
 import itertools
 import json
+import os
+import shutil
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -12,7 +15,9 @@ from board.presence.inputs import Report
 from standup_client.agents import ADAPTERS
 from standup_client.git.checkout import Place
 from standup_client.relay import reports
+from standup_client.relay.daemon import TICK
 from standup_client.relay.state import Survey
+from standup_client.relay.watcher import LEASE
 from tests.support.tools import ROOT
 
 
@@ -113,6 +118,49 @@ def test_the_status_file_tells_of_an_approval_and_of_escape(relay):
     assert session.state == "your_turn"
 
 
+def test_escape_shows_while_a_background_command_runs(relay):
+    session = relay.hook("UserPromptSubmit", prompt="Go")
+    relay.status("shell")
+    assert session.state == "your_turn"
+
+
+def test_a_permission_that_another_hook_grants_needs_nobody(relay):
+    session = relay.hook("UserPromptSubmit", prompt="Go")
+    relay.status("busy")
+    relay.hook("PermissionRequest", tool_name="Bash")
+    relay.wait(1)
+    assert session.state == "needs_you"
+    relay.wait(2)
+    assert session.state == "working"
+
+
+def test_a_stop_that_another_hook_blocks_is_not_the_end_of_the_turn(relay):
+    session = relay.hook("UserPromptSubmit", prompt="Go")
+    relay.status("busy")
+    relay.hook("Stop")
+    relay.wait(3)
+    assert session.state == "working"
+    relay.status("idle")
+    assert session.state == "your_turn"
+
+
+def test_a_mere_reply_is_not_work_and_a_tool_call_is(relay):
+    relay.hook("UserPromptSubmit", prompt="Thanks")
+    assert not relay.hook("Stop").worked
+    relay.hook("UserPromptSubmit", prompt="One more thing")
+    assert relay.hook("PreToolUse", tool_name="Bash").worked
+
+
+def test_a_release_that_names_no_process_is_found_as_the_hooks_parent(relay):
+    (relay.machine.home / "claude").symlink_to(shutil.which("sh"))
+    script = relay.machine.write("idle.sh", "read line")
+    claude = relay.machine.start(relay.machine.home / "claude", script, stdin=subprocess.PIPE)
+    relay.env.update(CLAUDE_PID="", ppid=str(os.getpid()))
+    assert relay.hook("SessionStart").pid == 0
+    relay.env["ppid"] = str(claude.pid)
+    assert relay.hook("Stop").pid == claude.pid
+
+
 def test_without_a_status_file_the_transcript_tells_of_escape(relay, clock):
     path = relay.machine.home / "a.jsonl"
     session = relay.hook("UserPromptSubmit", prompt="Go", transcript_path=str(path))
@@ -126,18 +174,37 @@ def test_without_a_status_file_the_transcript_tells_of_escape(relay, clock):
     assert session.state == "your_turn"
 
 
-def test_sessions_without_hooks_are_seen_only_while_someone_follows(relay, clock):
+def test_sessions_without_hooks_are_seen_only_while_someone_follows(relay):
     relay.status("busy")
     assert relay.state.live() == []
-    relay.daemon.watcher.follow(relay.env["CLAUDE_CONFIG_DIR"], "summary")
+    relay.follow()
     relay.status("busy", procStart="1")
     assert relay.state.live() == []
     relay.status("waiting", waitingFor="input needed")
     [session] = relay.state.live()
     assert (session.state, session.waiting_for) == ("needs_you", "a question")
-    clock.advance(20)
-    relay.daemon.tick()
+    for _ in range(LEASE):
+        relay.wait(TICK)
     assert relay.state.live() == []
+
+
+def test_a_followed_session_outlasts_a_laptops_sleep(relay):
+    relay.follow()
+    relay.status("idle")
+    relay.wait(3600)
+    assert len(relay.state.live()) == 1
+
+
+def test_followed_sessions_are_not_shown_to_the_board_of_a_later_login(relay):
+    relay.follow()
+    relay.status("idle")
+    first = relay.state.config.url
+    relay.machine.log_in("http://127.0.0.1:10", "token")
+    relay.state.reload_config()
+    assert relay.state.unsent == {}
+    relay.daemon.watcher.follow(relay.env["CLAUDE_CONFIG_DIR"], "summary", first)
+    relay.status("busy")
+    assert relay.state.sessions == {}
 
 
 def test_the_relay_leaves_a_minute_after_its_last_session(relay, clock):

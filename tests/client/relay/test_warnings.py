@@ -111,3 +111,18 @@ def test_a_session_follows_its_edits_into_another_worktree_but_not_another_repo(
         "a", last_prompt="Done?", active_branch="login", files=["src/a.py"], repo="api"
     )
     assert eventually(lambda: len(user.rows()["a"]["worktrees"]) == 2), row
+
+
+def test_a_verb_in_another_repo_does_not_take_the_session_along(desk, user, repo, start):
+    a = start(desk, "a", repo)
+    a.standup("claim", "x", "--cwd", desk.repo("lib", "git@github.com:acme/lib.git"))
+    a.write("src/a.py", "a = 2\n")
+    user.expect("a", repo="api", files=["src/a.py"], claims=["x"])
+
+
+def test_a_session_comes_back_from_a_worktree_that_it_removed(desk, user, repo, start):
+    a, tree = start(desk, "a", repo), desk.worktree(repo, "login")
+    a.write(tree / "src/a.py", "a = 2\n")
+    user.expect("a", active_branch="login")
+    a.bash(f"git worktree remove --force {tree} && echo new > README.md")
+    user.expect("a", active_branch="main", files=["README.md"])
