@@ -1,12 +1,14 @@
 """The types of text and numbers that the board accepts from outside."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 MAX_ID = 200
 MAX_TEXT = 2000
+
+T = TypeVar("T")
 
 _BREAKS = re.compile(r"[\t-\r\x85\u2028\u2029]+")
 # Controls, bidi marks, and the invisible tag block that can smuggle words to a model.
@@ -49,6 +51,8 @@ Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), AfterValidator(_iden
 WebUrl = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_web_url)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Seconds = Annotated[float, Field(ge=0, lt=1e11, allow_inf_nan=False)]
+# Describing every bad element of a 1 MiB list would take half a gigabyte.
+Many = Annotated[tuple[T, ...], Field(fail_fast=True)]
 
 
 class Value(BaseModel):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from board.fields import Count, Id, Name, Seconds, Text, Value
+from board.fields import Count, Id, Many, Name, Seconds, Text, Value
 from board.presence.model import Handoff, PullRequest, Tokens, Worktree
 
 MAX_FILES = 500
@@ -13,7 +13,7 @@ MAX_SUBAGENTS = 100
 MAX_BATCH = 200
 
 Reported = Literal["working", "waiting", "needs_you", "your_turn"]
-Worktrees = Annotated[tuple[Worktree, ...], AfterValidator(lambda trees: trees[:MAX_WORKTREES])]
+Worktrees = Annotated[Many[Worktree], AfterValidator(lambda trees: trees[:MAX_WORKTREES])]
 
 
 class Whereabouts(Value):
@@ -42,7 +42,7 @@ class Post(Whereabouts):
     title: Text | None = None
     activity: Text | None = None
     worktrees: Worktrees | None = None
-    files: tuple[Text, ...] | None = None
+    files: Many[Text] | None = None
     handoff: Handoff | None = None
     tokens: Tokens | None = None
 
@@ -90,8 +90,8 @@ class Question(Value):
     """Asks for notices. The relay remembers which it was told, so asking twice is harmless."""
 
     greet: bool = False
-    touches: Annotated[tuple[Touch, ...], Field(max_length=MAX_FILES)] = ()
-    told: frozenset[str] = frozenset()
+    touches: Annotated[Many[Touch], Field(max_length=MAX_FILES)] = ()
+    told: Annotated[frozenset[str], Field(fail_fast=True)] = frozenset()
 
 
 class Report(Value):
@@ -117,10 +117,10 @@ class Report(Value):
     last_prompt: Text | None = None
     title: Text | None = None
     tokens: Tokens | None = None
-    subagents: Annotated[tuple[RunningSubagent, ...], Field(max_length=MAX_SUBAGENTS)] = ()
-    files: Annotated[dict[Text, Text], Field(max_length=MAX_FILES)] | None = None
+    subagents: Annotated[Many[RunningSubagent], Field(max_length=MAX_SUBAGENTS)] = ()
+    files: Annotated[dict[Text, Text], Field(fail_fast=True, max_length=MAX_FILES)] | None = None
     files_omitted: Count = 0
-    edited: Annotated[frozenset[Text], Field(max_length=MAX_FILES)] = frozenset()
+    edited: Annotated[frozenset[Text], Field(fail_fast=True, max_length=MAX_FILES)] = frozenset()
     # A mark of the latest prompt, and whether a tool has been used since.
     turn: Id | None = None
     worked: bool = False
@@ -138,4 +138,4 @@ class Batch(Value):
     relay: Id
     seq: Count
     machine: Name
-    sessions: Annotated[tuple[Report, ...], Field(max_length=MAX_BATCH)]
+    sessions: Annotated[Many[Report], Field(max_length=MAX_BATCH)]

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 from pydantic import Field
 
-from board.fields import Count, Id, Name, Seconds, Text, Value, WebUrl
+from board.fields import Count, Id, Many, Name, Seconds, Text, Value, WebUrl
 
 AGENT, DONE, PARKED = "agent", "done", "parked"
 
@@ -72,7 +72,7 @@ class Handoff(Value):
     ref: Text | None = None
     commit: Text | None = None
     # Of the files that the snapshot lacks: the first few, and how many there are.
-    left_behind: Annotated[tuple[Text, ...], Field(max_length=10)] = ()
+    left_behind: Annotated[Many[Text], Field(max_length=10)] = ()
     left_behind_count: Count = 0
     # The session was parked again after the snapshot was made.
     outdated: bool = False
