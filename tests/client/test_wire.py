@@ -74,6 +74,13 @@ def test_events_are_the_same_however_the_bytes_are_cut(texts, size, end):
     assert messages == [("e", f"\u2028{text}".encode()) for text in texts]
 
 
+@given(st.lists(st.binary() | st.sampled_from([b"\n", b"\r\n", b"data:", b"event: "])))
+def test_any_bytes_give_the_same_events_whole_or_in_pieces(pieces):
+    decoder = Decoder()
+    in_pieces = [message for piece in pieces for message in decoder.feed(piece)]
+    assert in_pieces == Decoder().feed(b"".join(pieces))
+
+
 def test_https_needs_a_certificate_that_is_trusted(machine, monkeypatch):
     key, certificate = machine.home / "key.pem", machine.home / "certificate.pem"
     subject = ("-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1")

@@ -144,6 +144,16 @@ def test_a_stop_that_another_hook_blocks_is_not_the_end_of_the_turn(relay):
     assert session.state == "your_turn"
 
 
+def test_a_session_that_wakes_by_itself_at_the_reset_asks_who_has_its_work(relay):
+    relay.hook("UserPromptSubmit", prompt="Go", prompt_id="1")
+    session = relay.hook("StopFailure", error="rate_limit")
+    mailbox = relay.state.mailboxes["a"]
+    mailbox.settle(mailbox.question(), alone=True)
+    relay.hook("PreToolUse", tool_name="Bash", prompt_id="1")
+    assert mailbox.question() is not None
+    assert (session.state, session.parking, session.turn == "1") == ("working", "", False)
+
+
 def test_a_mere_reply_is_not_work_and_a_tool_call_is(relay):
     relay.hook("UserPromptSubmit", prompt="Thanks")
     assert not relay.hook("Stop").worked
