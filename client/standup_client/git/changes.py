@@ -48,8 +48,8 @@ def status_of(root: str, in_submodules: bool = False) -> Status:
             status = status._replace(head=entry.rpartition(" ")[2])
         elif entry.startswith(("1 ", "u ")):
             _, _, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
-            is_dirty_inside = not submodule.endswith("..")
-            (status.nested if is_dirty_inside else status.modified).append(path)
+            is_nested = in_submodules and submodule.startswith("S")
+            (status.nested if is_nested else status.modified).append(path)
         elif entry.startswith("? "):
             (status.nested if entry.endswith("/") else status.untracked).append(entry[2:])
     return status

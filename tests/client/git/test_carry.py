@@ -44,6 +44,26 @@ def test_work_inside_a_submodule_is_counted_and_named(machine, origin, work):
     machine.write(work / "lib/a.py", "a = 2")
     assert carry.unsaved_work(str(work)).dirty == 1
     assert push(work).left_behind == ["lib"]
+    machine.git(work / "lib", "commit", "-qam", "Not pushed")
+    assert push(work).left_behind == ["lib"]
+
+
+def test_a_merge_in_conflict_is_carried_and_stays_in_conflict(machine, origin, work):
+    machine.git(work, "switch", "-qc", "side")
+    machine.commit(work, {"a.py": "side"})
+    machine.git(work, "switch", "-q", "main")
+    machine.commit(work, {"a.py": "main"})
+    machine.run("git", "merge", "side", cwd=work, check=False)
+    assert "<<<<<<<" in machine.git(origin, "show", f"{push(work).commit}:a.py")
+    assert machine.git(work, "status", "--porcelain") == "UU a.py"
+
+
+def test_a_repo_with_no_commit_carries_what_the_agent_wrote(machine, origin):
+    machine.git(machine.home, "init", "-q", "new")
+    work = machine.write("new/b.py", "b").parent
+    machine.git(work, "remote", "add", "origin", origin)
+    carry.push_snapshot(find_checkout(str(work)), "a", written=["b.py"])
+    assert carried(machine, origin) == ["b.py"]
 
 
 def test_a_snapshot_that_was_replaced_gives_way_to_the_newer_one(machine, origin, work):
