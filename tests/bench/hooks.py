@@ -96,8 +96,10 @@ def _verbs(time_it, machine, agent, user):
 
     for arguments in (["status", "--step", "Testing the login"], ["claim", "x"], ["list"]):
         time_it(f"standup {arguments[0]}", verb(*arguments), 5, 30)
-    for name in ("release", "register", "park", "resume", "done", "relay"):
+    for name in ("release", "register", "park", "resume", "done", "relay", "init", "doctor"):
         time_it(f"standup {name}", verb(name), rounds=10)
+    for arguments in (["token", "ada"], ["invite"]):
+        time_it(f"standup {arguments[0]}", verb(*arguments), rounds=5)
     time_it("standup statusline", verb("statusline"), 1.5)
     for number in range(200):
         user.post(
