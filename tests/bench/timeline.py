@@ -19,6 +19,7 @@ from tests.support.waiting import eventually
 SOURCE = 'def handle(request):\n    return reply(request, "ok")  # a line of source\n'
 # Of tool output, in lines: mostly short, and now and then a whole file.
 OUTPUTS = [1, 2, 4, 8, 12, 25, 50, 120, 1, 3]
+LAST_PROMPT = "One more line"
 
 
 def run(report):
@@ -96,7 +97,7 @@ def _first_read(report, what, writer):
         transcripts[:] = [transcript]
 
     def follow():
-        writer.prompt("One more line")
+        writer.prompt(LAST_PROMPT)
         return timed(transcripts[0].poll)
 
     transcripts = []
@@ -179,7 +180,7 @@ def _on_page(report, what, user, main):
             return timed(partial(shown, text))
 
         page.goto(f"{user.url}/?view=timeline&session={main.session_id}", wait_until="commit")
-        report.figure(f"opening 5,000 events, {what}", timed(partial(shown, "finished")), "s")
+        report.figure(f"opening 5,000 events, {what}", timed(partial(shown, LAST_PROMPT)), "s")
         delays = [appended(f"Line {number}.") for number in range(15)]
         beside = f"median {statistics.median(delays):.2f} s"
         report.figure(f"slowest line to the page, {what}", max(delays), "s", 1, beside=beside)
