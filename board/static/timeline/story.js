@@ -3,6 +3,7 @@ import { total } from "./words.js";
 
 const MAX_EVENTS = 5000;
 const MAX_PAUSE = 60;
+const CROWD = 12;
 const AT_WORK = ["working", "waiting"];
 
 export class Story {
@@ -62,6 +63,8 @@ export class Story {
   #cast() {
     const ids = new Set(this.events.flatMap((event) => [event.agent, event.child || ""]));
     const cast = [...ids].map((id) => this.#known.get(id) ?? { id });
+    // Only the first few of a crowd are in sight, and those should be the latest.
+    if (cast.length > CROWD) cast.reverse();
     const children = Map.groupBy(cast, (agent) => agent.parent);
     this.agents = new Map();
     const visit = (agent, depth, detached) => {

@@ -54,7 +54,7 @@ class Layout:
     def _needs_you(self) -> list[Line]:
         model = self._model
         urgent = [
-            Alert(f"{row.repo} {row.machine}", _name(row), row.waiting_for, row.state_since)
+            Alert(f"{row.repo} on {row.machine}", _name(row), row.waiting_for, row.state_since)
             for row in filter(model.needs_me, self._rows)
         ]
         urgent += [
@@ -68,7 +68,7 @@ class Layout:
     def _urgent(self, alert: Alert, now: float) -> list[Span]:
         room = self._width - LEAD
         reason = clip(alert.waiting_for or "an answer", room // 2)
-        place = clip(f" · {alert.repo}", room // 4)
+        place = clip(f" · {alert.repo}", room // 3)
         return [
             *_lead("needs_you", now - alert.since),
             Span(reason, BOLD),

@@ -37,7 +37,7 @@ def test_a_long_goal_hides_neither_the_other_session_nor_where_you_are_needed():
     text = shown(
         [{"session_id": "a", "goal": "直す" * 80, **asking}, {"session_id": "b", "goal": "Ship"}]
     )
-    assert "… · api laptop\n" in text
+    assert "… · api on laptop\n" in text
     assert "… and Ship\n" in text
 
 
