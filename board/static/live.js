@@ -1,6 +1,8 @@
 // This tab's copy of the board, and the events that change it.
 import { Roster } from "./roster.js";
 
+const WORKER_PATIENCE = 6000;
+
 export const roster = new Roster();
 const listeners = new Set();
 
@@ -15,10 +17,26 @@ function tell(event, data, leading = true) {
   for (const listener of listeners) listener(event, data, leading);
 }
 
-export async function start(owner) {
-  if (!globalThis.SharedWorker) return (await import("./connection.js")).connect(tell);
-  const { port } = new SharedWorker("/static/worker.js", { type: "module" });
-  port.onmessage = ({ data }) => tell(...data);
+const connectAlone = async () => (await import("./connection.js")).connect(tell);
+
+export function start(owner) {
+  if (!globalThis.SharedWorker) return connectAlone();
+  const worker = new SharedWorker("/static/worker.js", { type: "module" });
+  const { port } = worker;
+  // A worker that fails to start does not always say so.
+  const doubt = setTimeout(giveUp, WORKER_PATIENCE);
+  function giveUp() {
+    clearTimeout(doubt);
+    worker.onerror = null;
+    port.postMessage(null);
+    port.close();
+    connectAlone();
+  }
+  worker.onerror = giveUp;
+  port.onmessage = ({ data }) => {
+    clearTimeout(doubt);
+    tell(...data);
+  };
   port.postMessage(owner);
   addEventListener("pagehide", () => port.postMessage(null));
   addEventListener("pageshow", (event) => event.persisted && port.postMessage(owner));

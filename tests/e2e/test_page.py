@@ -213,7 +213,7 @@ def test_a_restart_is_said_and_recovered_from_and_a_dead_cookie_leads_to_sign_in
     server = Server(machine)
     user = server.user()
     if not workers:
-        page.add_init_script("delete window.SharedWorker")
+        page.add_init_script("SharedWorker = SharedWorker.bind(null, '/static/missing.js')")
     open_board(page, user)
     server.stop()
     expect(page.locator("#liveness")).to_have_text("Not live")
