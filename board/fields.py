@@ -27,7 +27,7 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else visible(_BREAKS.sub(" ", text))
 
 
-def _name(text: str) -> str:
+def as_name(text: str) -> str:
     if name := one_line(text).strip():
         return name
     raise ValueError("must not be blank")
@@ -46,7 +46,7 @@ def _web_url(text: str) -> str:
 
 
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(one_line)]
-Name = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_name)]
+Name = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(as_name)]
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), AfterValidator(_identifier)]
 WebUrl = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_web_url)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]

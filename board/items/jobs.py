@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from board.fields import Name, Text
+from board.fields import Many, Name, Text
 from board.items import artifacts, guards, reviews, steps
 from board.items.artifacts import MAX_NOTES, Artifact
 from board.items.fields import Input, LongText, Prose, Sha
@@ -46,7 +46,7 @@ class Result(Input):
     diff: LongText = ""
     transcript: LongText = ""
     test_run: Annotated[LongText, Field(description="What RUNNER_VERIFY printed")] = ""
-    denied: Annotated[tuple[Text, ...], Field(max_length=20, description="Tools refused")] = ()
+    denied: Annotated[Many[Text], Field(max_length=20, description="Tools refused")] = ()
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

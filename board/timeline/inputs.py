@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
-from board.fields import MAX_ID, Count, Id, Seconds, Text, Value, one_line, visible
+from board.fields import MAX_ID, Count, Id, Many, Seconds, Text, Value, one_line, visible
 from board.presence.model import Tokens
 
 MAX_MESSAGE = 10_000
@@ -74,5 +74,5 @@ class Upload(Value):
     reset: bool = False
     # By the clock that timed the events, which need not agree with the board's.
     sent_at: Seconds | None = None
-    agents: Annotated[tuple[Agent, ...], Field(max_length=MAX_BATCH)] = ()
-    events: Annotated[tuple[Event, ...], Field(max_length=MAX_BATCH)] = ()
+    agents: Annotated[Many[Agent], Field(max_length=MAX_BATCH)] = ()
+    events: Annotated[Many[Event], Field(max_length=MAX_BATCH)] = ()

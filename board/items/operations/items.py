@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from board.errors import Invalid, NotFound
-from board.fields import Count, Name
+from board.fields import Count, Many, Name, as_name
 from board.items import artifacts, holders, steps, views
 from board.items.artifacts import Artifact
 from board.items.desk import Call
@@ -16,9 +16,9 @@ from board.items.operations.registry import Audience, operation
 from board.items.views import Json
 from board.presence.model import Key
 
-Title = Annotated[Name, Field(max_length=200, description="One line")]
+Title = Annotated[str, Field(max_length=200, description="One line"), AfterValidator(as_name)]
 Dependencies = Annotated[
-    tuple[Number, ...],
+    Many[Number],
     Field(max_length=100, description="Items that must be done first"),
     AfterValidator(lambda ids: tuple(dict.fromkeys(ids))),
 ]

@@ -6,7 +6,7 @@ from uuid import uuid4
 from pydantic import Field
 
 from board.errors import Conflict, Invalid, TooMany
-from board.fields import Id, Name, Text
+from board.fields import Id, Many, Name, Text
 from board.items import jobs, steps
 from board.items.desk import Call
 from board.items.fields import MAX_PROSE, Input, Number, Repo
@@ -27,7 +27,7 @@ class Asking(Input):
     runner: Annotated[Id, Field(description="The session id of its row on the board")]
     repo: Repo
     machine: Name
-    running: Annotated[tuple[Id, ...], Field(max_length=200, description="Its jobs")] = ()
+    running: Annotated[Many[Id], Field(max_length=200, description="Its jobs")] = ()
     has_room: Annotated[bool, Field(description="It can start another agent")] = True
     is_resting: Annotated[bool, Field(description="It starts one only if a person says so")] = False
     status: Annotated[Text | None, Field(description="For its row")] = None

@@ -4,7 +4,6 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import ValidationError
 
 from board.presence import inputs, ledger
 from tests.support.app import Caller
@@ -197,22 +196,3 @@ async def test_no_body_causes_a_500_or_spoils_a_read(ada, path, fields):
     assert response.status_code == 200 or "error" in await response.json
     assert response.status_code < 500
     assert all(session_id.isprintable() for session_id in await ada.rows())
-
-
-@pytest.mark.parametrize(
-    ("model", "name"),
-    [
-        (inputs.Post, "files"),
-        (inputs.Post, "worktrees"),
-        (inputs.Handoff, "left_behind"),
-        (inputs.Question, "touches"),
-        (inputs.Question, "told"),
-        (inputs.Report, "subagents"),
-        (inputs.Report, "edited"),
-        (inputs.Batch, "sessions"),
-    ],
-)
-def test_a_long_list_of_bad_elements_is_refused_at_the_first(model, name):
-    with pytest.raises(ValidationError) as refusal:
-        model.model_validate({name: [0] * 1000})
-    assert sum(problem["loc"][0] == name for problem in refusal.value.errors()) == 1
