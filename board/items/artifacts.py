@@ -64,9 +64,13 @@ def _round_of(item: Item, artifact: Artifact) -> int:
     return item.round + (sent_back and artifact.kind in ("plan", "commit"))
 
 
+def changes_wanted(sha: str | None, notes: str) -> str:
+    what = f"commit {sha}" if sha else "your plan"
+    return f"A reviewer asked for changes to {what}:\n{notes[:MAX_NOTES]}"
+
+
 def _send_back(item: Item, step: Step, review: Artifact) -> Item:
-    what = "your plan" if review.plan else f"commit {review.sha}"
-    news = f"A reviewer asked for changes to {what}:\n{review.body[:MAX_NOTES]}"
+    news = changes_wanted(review.sha, review.body)
     item = steps.tell_worker(item, step, news).running(rejected=review.sha)
     if item.state in (State.IN_REVIEW, State.MERGING) and review.kind == "code_review":
         return steps.enter(item, step, State.EXECUTING)

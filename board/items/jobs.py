@@ -104,12 +104,13 @@ def finish(item: Item, step: Step, result: Result) -> Item:
         item = steps.log(item, own, "denied", body="\n".join(result.denied))
     if job.role != "merge":
         item = item.running(denied=result.denied or (run.denied if job.role == "review" else ()))
+    # These can recur for days, and an item has room for only so many artifacts.
+    if result.outcome in ("paused", "waiting"):
+        return _delayed(item, own, result)
     item = _attach(item, own, "transcript", result.transcript)
     item = _attach(item, own, "test_run", result.test_run)
     if result.outcome == "failed":
         return _failed(item, own, job.role, result.text)
-    if result.outcome in ("paused", "waiting"):
-        return _delayed(item, own, result)
     item = item.running(failures=0, delay=None, needs_person=False)
     if job.role in ("plan", "work"):
         return _worked(item.running(news=()), own, result)

@@ -25,9 +25,9 @@ def answer(**fields):
 
 def writes(name, text):
     return [
-        use("Bash", command=f"touch {name}"),
+        use("Bash", command="../../verify"),
         use("Bash", command=f"echo {text} > {name}"),
-        use("Bash", command=f"git add {name} && git commit -m 'Write {name}'"),
+        use("Bash", command=f"git add {name} && git commit -m \"$(cat <<'EOF'\nA\n\nB\nEOF\n)\""),
         answer(outcome="done", summary=f"Wrote {name}"),
     ]
 
@@ -67,7 +67,8 @@ def test_three_cards_are_merged_after_a_question_and_a_round_of_changes(
     left = person.add("Write left", body="[[asks]]", merge_authority="agent_judgement")
     right = person.add("Write right", body="[[slips]]", merge_authority="agent_judgement")
     both = person.add("Join them", body="[[joins]]", depends_on=[left, right])
-    shop.start(claude.env, RUNNER_AGENT=claude.program, ANTHROPIC_API_KEY=KEY, RUNNER_VERIFY="ls")
+    check = '(cd src && . /dev/null) && echo Passed >>"$HOME/checks-$STANDUP_ROLE"'
+    shop.start(claude.env, RUNNER_AGENT=claude.program, ANTHROPIC_API_KEY=KEY, RUNNER_VERIFY=check)
 
     page.goto(user.sign_in_link())
     page.get_by_role("link", name="Items").click()
@@ -105,6 +106,7 @@ def test_three_cards_are_merged_after_a_question_and_a_round_of_changes(
     assert shop.git("status", "--porcelain") == "M README.md"
     assert (shop.repo / "README.md").read_text() == "My own edit\n"
     assert "failed" not in shop.log()
+    assert (desk.home / "checks-worker").read_text() == "Passed\n" * 4
     user.expect_gone(session)
     page.locator(".history a", has_text=session[:8]).first.click()
     expect(page.locator(".events")).to_contain_text("ran")

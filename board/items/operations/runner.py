@@ -7,12 +7,13 @@ from pydantic import Field
 
 from board.errors import Conflict, Invalid, TooMany
 from board.fields import Id, Many, Name, Text
-from board.items import jobs, steps
+from board.items import jobs, reviews, steps
+from board.items.artifacts import changes_wanted
 from board.items.desk import Call
 from board.items.fields import MAX_PROSE, Input, Number, Repo
 from board.items.guards import Step
 from board.items.jobs import Result
-from board.items.model import Item, RepoSettings, State, name_of
+from board.items.model import Entry, Item, RepoSettings, State, name_of
 from board.items.operations.registry import Audience, operation
 from board.items.shelf import rank
 from board.items.views import Json
@@ -106,12 +107,19 @@ async def _order(call: Call, item: Item) -> Json:
     """All that the job needs to know. None of it is a command or a permission."""
     assert item.run is not None
     assert item.job is not None
-    plan = item.plan and await call.desk.shelf.history(item, item.plan.number + 1, 1, MAX_PROSE)
+
+    async def text(entry: Entry) -> str:
+        [(_, body)] = await call.desk.shelf.history(item, entry.number + 1, 1, MAX_PROSE)
+        return body
+
+    # A retry's new session has heard nothing of them.
+    objections = reviews.of_plan(item).objections + reviews.of_tip(item).objections
     return {
         **item.job.model_dump(),
-        **item.run.model_dump(include={"news", "rejected", "behind"}),
+        **item.run.model_dump(include={"rejected", "behind"}),
+        "news": item.run.news or [changes_wanted(e.sha, await text(e)) for e in objections],
         "item": item.model_dump(include={"id", "title", "body", "created_at"}),
-        "plan": plan[0][1] if plan else None,
+        "plan": item.plan and await text(item.plan),
         "sha": item.tip and item.tip.sha,
     }
 

@@ -18,10 +18,10 @@ from standup_client.errors import Failure
 from standup_client.items.wiring import own_command
 from standup_client.runner import settings
 from standup_client.runner.home import Home
-from standup_client.runner.job import Job
+from standup_client.runner.job import PAUSED, Job
 from standup_client.runner.process import Program
 from standup_client.runner.repo import find_base
-from standup_client.runner.worktrees import kept
+from standup_client.runner.worktrees import drop_scratch, kept
 from standup_client.text import plain
 
 PATIENCE = 30.0
@@ -107,7 +107,8 @@ def _stop(home: Home, args: argparse.Namespace) -> None:
     for job in Job.journalled(home):
         if (program := Program(job)).is_running:
             program.stop()
-            job.forget()
+            drop_scratch(job)
+            job.conclude(PAUSED)
     text = "the runner has stopped; its items go on at the next start"
     show(args, {"running": False}, text if occupant else "no runner is running")
 
@@ -117,6 +118,7 @@ def _status(home: Home, args: argparse.Namespace) -> None:
     jobs = [
         {"item": job.number, "role": job.role, "title": job.item.text("title")}
         for job in sorted(Job.journalled(home), key=lambda job: job.number)
+        if not job.result
     ]
     pid, status = int(occupant.number("pid")) or None, occupant.text("status") or None
     lines = [

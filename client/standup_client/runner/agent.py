@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 
 from standup_client.agents.claude import Claude
+from standup_client.files import write_atomically
 from standup_client.runner.ending import Ending
 from standup_client.runner.job import Job
 from standup_client.runner.process import Program
@@ -28,6 +29,9 @@ _USUAL_TESTS = (
     *("cargo test", "go test"),
 )
 _EDITORS = ("Edit", "Write", "NotebookEdit")
+# No rule lets Claude Code run a line with a subshell or a ".", so agents get the check as a script.
+_CHECK = "../../verify"
+_STEP = re.compile(r"""(?:"[^"]*"|'[^']*'|>&|[^;&|()])+""")
 
 
 def run(job: Job, settings: Settings, cwd: str, prompt: str, resume: bool = False) -> Ending:
@@ -51,7 +55,8 @@ def prompt_for(job: Job, settings: Settings, **facts: str) -> str:
             "" if job.role == "review" else "\n\n".join(job.order.texts("news"))
         ),
     }
-    testing = f"`{settings.verify}`" if settings.verify else "the project's tests"
+    check = f"the project's check (`{_CHECK}` from this folder, which runs `{settings.verify}`)"
+    testing = check if settings.verify else "the project's tests"
     template = Path(__file__).with_name("prompts") / f"{job.role}.md"
     instructions = Template(template.read_text("utf-8")).substitute(facts, testing=testing)
     told = (f"# {heading}\n\n{text.strip()}\n" for heading, text in sections.items() if text)
@@ -59,8 +64,9 @@ def prompt_for(job: Job, settings: Settings, **facts: str) -> str:
 
 
 def permissions(role: str, settings: Settings) -> dict[str, list[str]]:
-    steps = [step.strip() for step in re.split(r"&&|\|\||[;|]", settings.verify) if step.strip()]
-    commands = [*(_COMMITTING if role == "work" else ()), *(steps or _USUAL_TESTS)]
+    steps = filter(None, map(str.strip, _STEP.findall(settings.verify)))
+    tests = (_CHECK, *steps) if settings.verify else _USUAL_TESTS
+    commands = [*(_COMMITTING if role == "work" else ()), *tests]
     return {
         "allow": [f"Bash({command}:*)" for command in commands],
         "deny": ["Bash(git push:*)", *(() if role == "work" else _EDITORS)],
@@ -74,6 +80,7 @@ def _start(
     hook = claude.entry(hook_command(claude.name, portable=False))
     hooks = {event: [hook] for event in claude.hooks}
     job.save("settings.json", {"hooks": hooks, "permissions": permissions(job.role, settings)})
+    write_atomically(job.home.check, f"#!/bin/sh\n{settings.verify}\n".encode(), 0o700)
     command = [
         *settings.agent,
         *("-p", "--output-format", "stream-json", "--verbose"),

@@ -16,9 +16,9 @@ from standup_client.git.checkout import place_of
 from standup_client.items.calls import operate
 from standup_client.redact import safe_line
 from standup_client.runner import roles, settings
-from standup_client.runner.ending import REST
+from standup_client.runner.ending import LONG_REST
 from standup_client.runner.home import Home
-from standup_client.runner.job import Job, Result, Stopped
+from standup_client.runner.job import PAUSED, Job, Result, Stopped
 from standup_client.runner.merge import Merger
 from standup_client.runner.process import Program
 from standup_client.runner.worktrees import drop_scratch
@@ -47,6 +47,8 @@ class Dispatcher:
         self._is_stopping = False
         self._rest_until, self._rest_cause = 0.0, ""
         self._announced = self._trouble = ""
+        # By item. A merge that waits is tried often, and logged once.
+        self._last_news: dict[int, str] = {}
 
     def run(self) -> None:
         self._take_over()
@@ -134,9 +136,10 @@ class Dispatcher:
     def _do(self, job: Job, turn: threading.Lock) -> None:
         with turn:
             result = self._attempt(job)
-        log.info(
-            "#%d %s: %s. %s", job.number, job.role, result.outcome, safe_line(result.text, 200)
-        )
+        news = f"{job.role}: {result.outcome}. {safe_line(result.text, 200)}"
+        if result.outcome != "waiting" or news != self._last_news.get(job.number):
+            log.info("#%d %s", job.number, news)
+        self._last_news[job.number] = news
         with suppress(OSError):  # On a full disk, the board can still be told.
             job.conclude(result)
         self._wakes.put(None)
@@ -148,9 +151,9 @@ class Dispatcher:
             self._concurrency = current.concurrency
             return act(job, current)
         except Stopped:
-            return Result("paused", "Stopped, with its work kept")
+            return PAUSED
         except Unconfigured as failure:
-            return Result("waiting", str(failure), rest_until=time.time() + REST)
+            return Result("waiting", str(failure), rest_until=time.time() + LONG_REST)
         except (Failure, OSError) as failure:
             return Result("failed", safe_line(str(failure)))
         except Exception as error:

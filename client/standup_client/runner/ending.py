@@ -14,10 +14,13 @@ from standup_client.shapes import Fields
 MAX_TRANSCRIPT = 100_000
 MAX_DENIED = 20
 REST = 300.0
+# For what only a person can mend, who is notified of each try.
+LONG_REST = 3600.0
 
 _REMEDIES = {
     "authentication_failed": 'Run "claude" and sign in, or set ANTHROPIC_API_KEY in runner.env',
     "billing_error": "See to the account's billing",
+    "model_not_found": "Name another model in RUNNER_AGENT",
 }
 
 
@@ -57,9 +60,11 @@ class Ending:
             until = self._resets_at if self._resets_at > now else now + REST
             when = time.strftime("%a %H:%M %Z", time.localtime(until))
             return Result("paused", f"Usage limit, until {when}", rest_until=until)
+        if self._error == "server_error":
+            return Result("paused", f"The model is away ({cause})", rest_until=now + REST)
         if self._error in _REMEDIES:
             text = f"{_REMEDIES[self._error]} ({cause})"
-            return Result("waiting", text, rest_until=now + REST)
+            return Result("waiting", text, rest_until=now + LONG_REST)
         return Result("failed", f"the agent {self._fault or 'gave up'}{cause and ': '}{cause}")
 
     def _read(self, line: bytes) -> None:

@@ -24,6 +24,7 @@ class Home:
         self.folder = Path(root, ".standup")
         self.settings = self.folder / "runner.env"
         self.log = self.folder / "runner.log"
+        self.check = self.folder / "verify"
         self.jobs = self.folder / "jobs"
         self.items = self.folder / "items"
         self.worktrees = self.folder / "worktrees"

@@ -30,6 +30,9 @@ class Result(NamedTuple):
     rest_until: float = 0
 
 
+PAUSED = Result("paused", "Stopped, with its work kept")
+
+
 class Stopped(Exception):
     """The job was called off, or the runner is stopping."""
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from standup_client.errors import Failure
-from standup_client.git.checkout import Checkout, branch_of, find_checkout, worktrees_of
-from standup_client.git.run import GitFailure
-from standup_client.runner.repo import MERGE, Base, commit_of, git
+from standup_client.git.checkout import Checkout, branch_of, find_checkout, same_repo
+from standup_client.git.run import GitFailure, try_git
+from standup_client.runner.repo import MERGE, Base, commit_of, contains, git
 from standup_client.text import plain
 
 # The files that name a branch which a rebase or a bisection will come back to.
@@ -38,7 +38,8 @@ class Blocked(Failure):
 
 def advance(root: str, base: Base, commit: str) -> None:
     """The local branch, and with it any checkout that is on it."""
-    checkouts = [found for path, _ in worktrees_of(root) if (found := find_checkout(path))]
+    _check_is_forward(root, base, commit)
+    checkouts = _checkouts(root)
     for checkout in checkouts:
         for work in _unfinished(checkout, base):
             raise Blocked(f"Finish the {work} on {base.name} in {checkout.root}")
@@ -66,6 +67,7 @@ def fetch(root: str, name: str) -> None:
 
 def push(root: str, base: Base, commit: str) -> None:
     """The lease holds the remote to where it was, and the commit descends from there."""
+    _check_is_forward(root, base, commit)
     _check_unmoved(root, base)
     lease = f"--force-with-lease={base.ref}:{base.remote}"
     try:
@@ -76,6 +78,21 @@ def push(root: str, base: Base, commit: str) -> None:
         if commit_of(root, f"refs/remotes/origin/{base.name}") != base.remote:
             raise Moved from None
         raise
+
+
+def _checkouts(root: str) -> list[Checkout]:
+    """Where the first has its git folder elsewhere, as a submodule has, git lists that instead."""
+    lines = git(root, "worktree", "list", "--porcelain").split("\n")
+    first, *linked = (line.partition(" ")[2] for line in lines if line.startswith("worktree "))
+    paths = [root, try_git(first, "rev-parse", "--show-toplevel") or first, *linked]
+    own = find_checkout(root)
+    return sorted({each for each in map(find_checkout, paths) if each and same_repo(each, own)})
+
+
+def _check_is_forward(root: str, base: Base, commit: str) -> None:
+    """Neither `update-ref` nor a push with a lease would refuse."""
+    if not contains(root, commit, base.tip):
+        raise Failure(f"moving {base.name} to {commit:.10} would drop commits")
 
 
 def _check_unmoved(root: str, base: Base) -> None:

@@ -8,7 +8,7 @@ from standup_client.runner import excerpts, landing
 from standup_client.runner.job import Job, Result
 from standup_client.runner.landing import Blocked, Moved
 from standup_client.runner.process import Program
-from standup_client.runner.repo import MERGE, Base, commit_of, contains, find_base, git
+from standup_client.runner.repo import MERGE, Base, contains, find_base, git
 from standup_client.runner.settings import Settings
 from standup_client.runner.worktrees import Workspace, scratch
 from standup_client.text import plain
@@ -25,7 +25,7 @@ class Merger:
     def merge(self, job: Job, settings: Settings) -> Result:
         space = Workspace(job, settings.base_branch)
         try:
-            result = self._land(job, settings, space.base.name)
+            result = self._land(job, settings, space.base.name, space.fork)
         except Blocked as blocked:
             return Result("waiting", str(blocked))
         self._verified.pop(job.number, None)
@@ -34,25 +34,31 @@ class Merger:
             return result._replace(text=f"{result.text} {kept}")
         return result
 
-    def _land(self, job: Job, settings: Settings, name: str) -> Result:
+    def _land(self, job: Job, settings: Settings, name: str, fork: str) -> Result:
         root = job.home.root
         for _ in range(MAX_TRIES):
             if settings.push:
                 landing.fetch(root, name)
             try:
-                return self._try(job, settings, find_base(root, name))
+                return self._try(job, settings, find_base(root, name), fork)
             except Moved:
                 continue
         raise Blocked(f"{name} moves more often than a merge takes")
 
-    def _try(self, job: Job, settings: Settings, base: Base) -> Result:
+    def _try(self, job: Job, settings: Settings, base: Base, fork: str) -> Result:
         root, sha = job.home.root, job.order.text("sha")
         if settings.push and base.tip != base.remote:
             raise Blocked(f"Push {base.name} first: the runner does not publish your own commits")
         if contains(root, base.tip, sha):
             return Result("merged", f"It is in {base.name}.", sha, landed=_entry(root, base, sha))
+        if fork and not base.has(root, fork):
+            text = (
+                f"{base.name} has been rewritten without commit {fork:.10}, which this work would "
+                "bring back. Undo whatever the branch changes that is not part of this item."
+            )
+            return Result("conflict", text)
         result = self._prepared(job, settings, base)
-        if not result.landed:
+        if result.landed is None:
             return result
         job.go_on()
         if not settings.push:
@@ -75,7 +81,9 @@ class Merger:
 
 
 def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
-    sha, message = job.order.text("sha"), f"Merge item {job.number}: {job.item.text('title')}"
+    sha = job.order.text("sha")
+    # commitlint and its like let "Merge … into …" pass.
+    message = f"Merge item {job.number} into {base.name}: {job.item.text('title')}"
     with scratch(job, base.tip) as folder:
         try:
             git(folder, *MERGE, "--no-ff", "--commit", "-m", message, sha)
@@ -84,7 +92,7 @@ def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
             if not paths:
                 raise
             return Result("conflict", plain(f"It conflicts with {base.name} in {', '.join(paths)}"))
-        landed = commit_of(folder, "HEAD")
+        landed = git(folder, "rev-parse", "HEAD")
         fault, printed = _verify(job, settings, folder) if settings.verify else ("", "")
     if fault:
         text = f"On its merge with {base.name}, `{mask(settings.verify)}` {fault}."

@@ -13,8 +13,11 @@ from standup_client.git.run import try_git
 # A checkout may be long, and Ctrl-C must not cut one in half.
 git = partial(run.git, timeout=600, sheltered=True)
 
-# Whatever the user's configuration says, these two must not touch uncommitted or ignored files.
-MERGE = ("merge", "--quiet", "--no-edit", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+# However git is configured, it spares uncommitted and ignored files, and shows conflicts.
+MERGE = (
+    *("merge", "--quiet", "--no-edit", "--no-squash"),
+    *("--no-autostash", "--no-overwrite-ignore", "--no-rerere-autoupdate"),
+)
 
 
 class Base(NamedTuple):
@@ -29,11 +32,15 @@ class Base(NamedTuple):
     def ref(self) -> str:
         return f"refs/heads/{self.name}"
 
+    def has(self, root: str, commit: str) -> bool:
+        return any(contains(root, tip, commit) for tip in (self.local, self.remote) if tip)
 
-def find_base(root: str, wanted: str) -> Base:
+
+def find_base(root: str, wanted: str, begun_on: str = "") -> Base:
+    """Work stays with the branch that it was begun on, for as long as there is one."""
     checkout = find_checkout(root)
     current = checkout and branch_of(checkout)
-    for name in [wanted] if wanted else ["main", "master", current]:
+    for name in [begun_on, wanted] if wanted else [begun_on, "main", "master", current]:
         if name and (base := _read_base(root, name)):
             return base
     if not commit_of(root, "HEAD"):

@@ -59,6 +59,7 @@ def _committed(job: Job, space: Workspace, result: Result) -> Result:
     sha = commit_of(space.folder, "HEAD")
     if sha == job.order.text("rejected") or contains(space.folder, space.base.tip, sha):
         return Result("failed", "the agent said that it was done, but made no new commit")
+    space.submit(sha)
     branch = place_of(space.folder).active_branch
     return result._replace(sha=sha, branch=branch, diff=_diff(job, space, sha))
 
@@ -66,7 +67,10 @@ def _committed(job: Job, space: Workspace, result: Result) -> Result:
 def _diff(job: Job, space: Workspace, sha: str) -> str:
     """Only keys are masked: a person approves this text, so no code may be hidden in it."""
     path = job.folder / "diff"
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-    git(space.folder, "diff", *plain, f"--output={path}", f"{space.base.tip}...{sha}", "--")
+    plain = (
+        *("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
+        *("--src-prefix=a/", "--dst-prefix=b/"),
+    )
+    git(space.folder, "diff", *plain, f"--output={path}", space.fork, sha, "--")
     with path.open(encoding="utf-8", errors="replace") as file:
         return excerpts.head(mask_keys(file.read(2 * MAX_DIFF)), MAX_DIFF)

@@ -35,6 +35,8 @@ class Settings(NamedTuple):
 
 def load(home: Home) -> Settings:
     path = home.settings
+    if not path.exists():  # As after "git clean -x". The defaults would let merges land untested.
+        raise Unconfigured(f'{path} is missing; run "standup runner init", and fill it in again')
     if try_git(home.root, "ls-files", "--", str(path)):
         raise Unconfigured(
             f"{path} is in git, so whoever commits could choose what runs here; "

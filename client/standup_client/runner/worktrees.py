@@ -16,6 +16,7 @@ from standup_client.git.checkout import find_checkout
 from standup_client.git.run import GitFailure, try_git
 from standup_client.runner.home import Home
 from standup_client.runner.job import Job
+from standup_client.runner.process import Program
 from standup_client.runner.repo import MERGE, commit_of, contains, find_base, git
 from standup_client.shapes import Fields
 
@@ -31,8 +32,10 @@ class Workspace:
         # A new board counts from 1 again, so the number alone may be another item's.
         self._record = home.items / f"{job.number}-{job.item.number('created_at'):.3f}.json"
         known = Fields.read(str(self._record))
-        self.base = find_base(home.root, known.text("base") or base_branch)
+        self.base = find_base(home.root, base_branch, known.text("base"))
         self.session_id = known.text("session_id")
+        # Where the work that was last put up for review leaves the base.
+        self.fork = known.text("fork")
         self._is_ours = bool(known)
         self._name = known.text("name") or _free_name(home, job.number)
         self.branch = f"worker/{self._name}"
@@ -41,8 +44,7 @@ class Workspace:
     def open(self, session_id: str) -> None:
         """Makes whatever is missing, and remembers whose session is at work here."""
         root = self._home.root
-        record = {"name": self._name, "base": self.base.name, "session_id": session_id}
-        write_atomically(self._record, json.dumps(record).encode())
+        self._remember(name=self._name, base=self.base.name, session_id=session_id)
         if not os.path.lexists(self.folder):
             is_new = not commit_of(root, f"refs/heads/{self.branch}")
             start = ("-b", self.branch, self.base.tip) if is_new else (self.branch,)
@@ -53,10 +55,15 @@ class Workspace:
         _check_is_worktree(self.folder)
         leave_out(self._home, self.folder)
 
+    def submit(self, sha: str) -> None:
+        self.fork = git(self.folder, "merge-base", self.base.tip, sha)
+        self._remember(fork=self.fork)
+
     def catch_up(self) -> None:
         """Conflicts stay in the files, for the worker."""
+        message = f"Merge {self.base.name} into {self.branch}"
         with suppress(GitFailure):
-            git(self.folder, *MERGE, "--ff", "-m", f"Merge {self.base.name}", self.base.tip)
+            git(self.folder, *MERGE, "--ff", "-m", message, self.base.tip)
         leave_out(self._home, self.folder)
 
     def uncommitted(self) -> list[str]:
@@ -64,7 +71,7 @@ class Workspace:
         leave_out(self._home, self.folder)
         status = git(self.folder, "status", "--porcelain", "-unormal", "--ignore-submodules=none")
         merging = ["the merge that is in progress"] if commit_of(self.folder, "MERGE_HEAD") else []
-        return [line[3:] for line in status.splitlines()] + merging
+        return [line[3:] for line in status.splitlines()] + _unseen(self.folder) + merging
 
     def clear_away(self, landed: str) -> bool:
         """Only if all that it holds is in that commit."""
@@ -87,6 +94,10 @@ class Workspace:
         self._record.unlink()
         return True
 
+    def _remember(self, **facts: str) -> None:
+        known = Fields.read(str(self._record)).raw
+        write_atomically(self._record, json.dumps({**known, **facts}).encode())
+
 
 def kept(home: Home) -> list[Path]:
     names = (Fields.read(str(record)).text("name") for record in home.items.glob("*.json"))
@@ -95,13 +106,15 @@ def kept(home: Home) -> list[Path]:
 
 @contextmanager
 def scratch(job: Job, commit: str) -> Iterator[str]:
-    """A throwaway checkout, which is there already if an earlier runner began the job."""
-    if not job.scratch.exists():
-        with _registry:
-            git(job.home.root, "worktree", "add", "--quiet", "--detach", str(job.scratch), commit)
+    """A throwaway checkout. It is new, unless an agent that was adopted is at work in it."""
+    folder = str(job.scratch)
     try:
-        _check_is_worktree(str(job.scratch))
-        yield str(job.scratch)
+        if not Program(job).is_running:
+            drop_scratch(job)
+            with _registry:
+                git(job.home.root, "worktree", "add", "--quiet", "--detach", folder, commit)
+        _check_is_worktree(folder)
+        yield folder
     finally:
         drop_scratch(job)
 
@@ -137,6 +150,17 @@ def leave_out(home: Home, folder: str) -> None:
         with suppress(OSError):  # A submodule is a folder, and most folders are not empty.
             os.unlink(os.path.join(folder, path))
             os.removedirs(os.path.dirname(os.path.join(folder, path)))
+
+
+def _unseen(folder: str) -> list[str]:
+    """Submodules that are not checked out and yet hold files, of which git says nothing."""
+    entries = git(folder, "ls-files", "--stage", "-z").split("\0")
+    paths = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+    return [
+        path
+        for path in paths
+        if any(Path(folder, path).glob("*")) and not Path(folder, path, ".git").exists()
+    ]
 
 
 def _free_name(home: Home, number: int) -> str:

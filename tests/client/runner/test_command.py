@@ -78,10 +78,11 @@ def test_a_bad_setting_is_named(tmp_path, line, cause):
 
 
 def test_a_worker_may_commit_and_run_the_check_and_a_reviewer_may_not_edit(tmp_path):
-    loaded = load(tmp_path, "RUNNER_VERIFY=npm ci && npm test")
-    commands = ["git add", "git commit", "git mv", "git rm", "npm ci", "npm test"]
+    loaded = load(tmp_path, "RUNNER_VERIFY=(npm ci 2>&1) && pytest -k 'a|b'")
+    tests = ["../../verify", "npm ci 2>&1", "pytest -k 'a|b'"]
+    commands = ["git add", "git commit", "git mv", "git rm", *tests]
     assert agent.permissions("work", loaded)["allow"] == [f"Bash({each}:*)" for each in commands]
     assert agent.permissions("review", loaded) == {
-        "allow": ["Bash(npm ci:*)", "Bash(npm test:*)"],
+        "allow": [f"Bash({each}:*)" for each in tests],
         "deny": ["Bash(git push:*)", "Edit", "Write", "NotebookEdit"],
     }

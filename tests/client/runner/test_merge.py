@@ -2,6 +2,9 @@
 
 import pytest
 
+from standup_client.errors import Failure
+from standup_client.runner import landing
+from standup_client.runner.repo import find_base
 from tests.support.runner import HOLD
 
 
@@ -168,3 +171,89 @@ def test_a_crash_after_landing_reconciles_once(shop, desk, person):
     person.expect(id, state="merged")
     assert [merge["landed"] for merge in person.history(id, "merge")] == [landed]
     assert shop.git("rev-parse", "main") == landed
+
+
+def test_a_merge_that_was_cut_short_is_made_anew_on_the_base_as_it_is(shop, desk, person):
+    shop.git("switch", "-qc", "mine")
+    shop.start(RUNNER_VERIFY=HOLD)
+    id = shop.ready()
+    shop.held()
+    shop.kill()
+    shop.standup("stop")
+    desk.commit(shop.repo, {"meanwhile": "1\n"})
+    shop.git("branch", "--force", "main")
+    shop.release()
+    shop.start()
+    person.expect(id, state="merged")
+    assert shop.git("rev-parse", "main^1") == shop.git("rev-parse", "mine")
+
+
+@pytest.mark.parametrize("move", [landing.advance, landing.push])
+def test_the_base_only_ever_moves_forward(desk, remote, move):
+    repo = desk.clone(remote)
+    desk.commit(repo, {"later": "1\n"})
+    desk.git(repo, "push", "-q")
+    desk.git(repo, "switch", "-qc", "mine")
+    with pytest.raises(Failure, match="would drop commits"):
+        move(str(repo), find_base(str(repo), ""), desk.git(repo, "rev-parse", "main~"))
+
+
+def test_a_commit_that_the_user_dropped_does_not_come_back_unreviewed(shop, desk, person):
+    desk.commit(shop.repo, {"regretted": "1\n"})
+    shop.start()
+    id = shop.ready(merge_authority="needs_approval")
+    tip = person.expect(id, waiting_for="approval")["tip"]
+    shop.git("reset", "--hard", "HEAD~")
+    person.do("record_artifact", id, kind="code_review", sha=tip, verdict="approve")
+    person.expect(id, waiting_for="approval", tip=lambda sha: sha != tip)
+    assert not (shop.repo / "regretted").exists()
+    assert "main has been rewritten" in shop.told("worker", id)[1]
+    assert "+++ b/regretted" in person.history(id, "diff")[-1]["body"]
+
+
+@pytest.mark.parametrize("layout", ["submodule", "separate"])
+def test_a_checkout_whose_git_folder_is_elsewhere_moves_with_its_branch(
+    shops, desk, person, remote, layout
+):
+    outer = desk.repo("outer", None)
+    if layout == "submodule":
+        desk.git(outer, "-c", "protocol.file.allow=always", "submodule", "add", remote, "api")
+    else:
+        desk.git(outer, "clone", "--separate-git-dir", desk.home / "apart", remote, "api")
+    shop = shops(outer / "api")
+    shop.start()
+    id = shop.ready()
+    person.expect(id, state="merged")
+    assert (shop.repo / f"item-{id}").exists()
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_a_conflict_that_git_remembers_still_goes_back_for_review(shop, desk, person):
+    for setting in ("rerere.enabled", "rerere.autoUpdate"):
+        shop.git("config", setting, "true")
+    shop.cast("worker", "commit src/a.py $turn; answer done; exit")
+    shop.start()
+    id = shop.ready(merge_authority="needs_approval")
+    tip = person.expect(id, waiting_for="approval")["tip"]
+    desk.commit(shop.repo, {"src/a.py": "mine\n"})
+    trial = f"git merge {tip}; echo both >src/a.py; git commit -am Both; git reset --hard HEAD~"
+    desk.run("sh", "-c", trial, cwd=shop.repo)
+    person.do("record_artifact", id, kind="code_review", sha=tip, verdict="approve")
+    person.expect(id, waiting_for="approval", tip=lambda sha: sha != tip)
+
+
+def test_a_hook_that_lints_commit_messages_knows_the_merge_for_one(shop, desk, person):
+    lint = "#!/bin/sh\ngrep -Eq '^(Turn|Merge .* into )' \"$1\"\n"
+    desk.write(shop.repo / ".git/hooks/commit-msg", lint).chmod(0o755)
+    shop.start()
+    person.expect(shop.ready(), state="merged")
+
+
+def test_nothing_lands_untested_once_git_clean_has_taken_the_settings(shop, person):
+    shop.start(RUNNER_VERIFY="false")
+    id = shop.ready(merge_authority="needs_approval")
+    tip = person.expect(id, waiting_for="approval")["tip"]
+    shop.git("clean", "-fdx")
+    person.do("record_artifact", id, kind="code_review", sha=tip, verdict="approve")
+    person.expect(id, waiting_for=needs("runner.env is missing"))
+    assert (shop.worktree(id) / f"item-{id}").exists()

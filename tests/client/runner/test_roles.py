@@ -32,7 +32,7 @@ def test_an_item_is_worked_reviewed_approved_and_merged(shop, person):
     [merge] = person.history(id, "merge")
     assert (merge["sha"], merge["landed"]) == (item["tip"], shop.git("rev-parse", "main"))
     assert person.history(id, "test_run")[0]["body"] == "tested"
-    assert shop.git("log", "-1", "--format=%s") == f"Merge item {id}: {title}"
+    assert shop.git("log", "-1", "--format=%s") == f"Merge item {id} into main: {title}"
     assert title in shop.told("worker", id)[0]
     assert shop.git("status", "--porcelain") == ""
     assert shop.git("branch", "--format=%(refname:short)") == "main"
@@ -144,16 +144,37 @@ def test_a_usage_limit_pauses_dispatch_until_the_reset_and_costs_no_attempt(shop
     assert not person.history(first, "work_failed")
 
 
-@pytest.mark.parametrize("fault", ["login", "binary"])
+def test_an_outage_costs_no_attempt_and_does_not_fill_the_item_with_transcripts(shop, person):
+    words = {"type": "assistant", "message": {"content": [{"type": "text", "text": "529"}]}}
+    shop.cast("worker", api_error("server_error", words))
+    shop.start()
+    id = shop.ready()
+    person.expect(id, run=lambda run: run and "The model is away" in (run["delay"] or ""))
+    assert not person.history(id, "work_failed", "transcript")
+
+
+def test_a_retry_is_told_of_the_changes_that_are_still_wanted(shop, person):
+    shop.cast("worker", "[ $turn = 2 ] && hold")
+    shop.cast("reviewer", "[ $turn = 1 ] && verdict changes 'Add a test' && exit")
+    shop.start()
+    id = shop.ready()
+    shop.held()
+    person.do("transition", id, to="ready")
+    person.expect(id, state="merged")
+    assert "Add a test" in shop.told("worker", id)[2]
+
+
+@pytest.mark.parametrize("fault", ["login", "model", "binary"])
 def test_a_fault_in_the_set_up_waits_for_a_person_and_burns_no_other_item(shop, person, fault):
     shop.start(RUNNER_CONCURRENCY=1)
-    if fault == "login":
-        shop.cast("worker", api_error("authentication_failed"))
-    else:
+    if fault == "binary":
         shop.configure(RUNNER_AGENT="nowhere", RUNNER_CONCURRENCY=1)
+    error = "authentication_failed" if fault == "login" else "model_not_found"
+    shop.cast("worker", api_error(error))
     first, second = shop.ready(), shop.ready()
     item = person.expect(first, waiting_for=bool)
-    assert {"login": "sign in", "binary": "cannot find nowhere"}[fault] in item["waiting_for"]
+    remedies = {"login": "sign in", "model": "another model", "binary": "cannot find nowhere"}
+    assert remedies[fault] in item["waiting_for"]
     assert person.do("get_item", second)["state"] == "ready"
 
     shop.cast("worker", "")

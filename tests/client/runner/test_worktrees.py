@@ -82,3 +82,33 @@ def test_ignored_paths_are_left_out_and_never_deleted(shop, desk, person):
     assert set(files) == {"README.md", "src"}
     assert shop.git("diff", "--name-only", "main^1", "main") == "src/a.py"
     assert not shop.worktree(id).exists()
+
+
+def test_an_item_follows_a_base_that_is_renamed(shop, person):
+    shop.cast("worker", "[ $turn = 1 ] && answer stuck && exit")
+    shop.start()
+    id = shop.ready()
+    person.expect(id, state="stuck")
+    shop.git("branch", "-m", "trunk")
+    person.do("answer", id, text="Go on")
+    person.expect(id, state="merged")
+
+
+def test_a_file_in_a_submodule_that_is_not_checked_out_is_work_too(shop, person):
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},lib")
+    shop.git("commit", "-qm", "Add a submodule")
+    shop.cast("worker", "touch lib/patch")
+    shop.start()
+    id = shop.ready()
+    assert "what is left: lib" in person.expect(id, state="stuck")["question"]
+    assert (shop.worktree(id) / "lib/patch").exists()
+
+
+def test_a_sparse_checkout_lands_work_and_deletes_nothing_outside_it(shop, desk, person):
+    desk.commit(shop.repo, {"far/away": "1\n"})
+    shop.git("sparse-checkout", "set", "src")
+    shop.start()
+    id = shop.ready()
+    person.expect(id, state="merged")
+    assert shop.git("diff", "--name-only", "main^1", "main") == f"item-{id}"
+    assert not (shop.repo / "far").exists()
