@@ -3,10 +3,13 @@ import { showAge } from "../ages.js";
 import { clone, fill, reconcile, setAttribute, setText, toast } from "../dom.js";
 import { patches } from "./diff.js";
 import { attempt, drawLacks, move, operate } from "./dialogs.js";
+import { drawProse } from "./prose.js";
 import { LANES, chipsOf, drawChips, drawHolder, drawOptions, label, timelineOf } from "./words.js";
 
 const PAGE = 50;
-const SHOWN_APART = ["plan", "diff"];
+const TONES = { approve: "working", changes: "needs_you" };
+const FOLDED = ["plan", "diff", "transcript", "test_run"];
+const SHOWN_APART = { commit: "Summary", code_review: "Review", diff: "Diff", plan: "Plan" };
 
 /** Returns what reloads it, and what redraws its live part. */
 export function openPanel(panel, id, { close, edit }) {
@@ -31,25 +34,25 @@ export function openPanel(panel, id, { close, edit }) {
     const { run, next, artifacts } = item;
     view.hidden = false;
     fill(view, {
-      name: `#${id}`, title: item.title, body: item.body, question: item.question,
+      name: `#${id}`, title: item.title,
       next: `Before ${next?.state.replace("_", " ")}`,
       denied: run?.denied.length ? `Denied: ${run.denied.join(", ")}. To allow a tool, add it to RUNNER_ALLOWED_TOOLS.` : "",
     });
+    drawProse(parts.body, item.body);
+    drawProse(parts.question, item.question ?? (run && !run.job ? run.delay : ""));
     parts.state.value = item.state;
     drawChips(parts.chips, [...chipsOf(item, item.blocked_by), [item.repo], [label(item.merge_authority)]]);
     drawHolder(parts, item);
     parts.timeline.href = timelineOf(run?.job?.session_id ?? item.holder?.session_id);
-    parts.lacking.hidden = !next?.guards.length;
+    // The remedies speak to a holder, and a runner needs no telling.
+    parts.lacking.hidden = run || !next?.guards.length;
     drawLacks(parts.lacks, next?.guards ?? []);
     drawDecision();
-    // A diff from before the newest commit is not what would be approved.
-    const texts = SHOWN_APART.filter((kind) => artifacts[kind] > (kind === "diff" ? artifacts.commit ?? 0 : 0));
+    // A diff or a review from before the newest commit is not about what would be approved.
+    const texts = Object.keys(SHOWN_APART).filter((kind) => artifacts[kind] >= ((kind !== "plan" && artifacts.commit) || 0));
+    if (item.state === "plan_review") texts.reverse();
     reconcile(parts.texts, texts, "text", (kind) => artifacts[kind], (section, kind) => {
-      setText(section.parts.title, label(kind));
-      section.loading ??= whole(artifacts[kind]).then(({ body }) => {
-        section.parts.text.className = kind === "plan" ? "prose" : "";
-        section.parts.text.append(...(kind === "plan" ? [body] : patches(body)));
-      }, () => (section.loading = null));
+      section.loading ??= whole(artifacts[kind]).then((entry) => drawText(section, entry), () => (section.loading = null));
     });
     const entries = [...history.values()].sort((a, b) => b.number - a.number);
     reconcile(parts.history, entries, "happening", (entry) => entry.number, drawEntry);
@@ -57,9 +60,19 @@ export function openPanel(panel, id, { close, edit }) {
     parts.older.onclick = () => load(entries.at(-1).number);
   }
 
+  function drawText(section, { kind, body, verdict }) {
+    const { text, cut } = section.parts;
+    section.hidden = !body;
+    fill(section, { title: SHOWN_APART[kind] });
+    drawChips(section.parts.chips, [verdict && [verdict === "approve" ? "Approved" : "Changes requested", TONES[verdict]]]);
+    cut.hidden = !body.endsWith("\n[The rest is cut.]") || kind !== "diff";
+    if (kind === "diff") text.append(...patches(body));
+    else drawProse(text, body);
+  }
+
   function drawEntry(row, entry) {
     const { kind, by, body, verdict, state, sha, landed } = entry;
-    const isFolded = [...SHOWN_APART, "transcript", "test_run"].includes(kind) && !entry.isWhole;
+    const isFolded = FOLDED.includes(kind) && !entry.isWhole;
     const what = verdict ? `${verdict === "approve" ? "Approved" : "Changes requested to"} ${sha ? "" : "the plan"}` : label(kind);
     fill(row, {
       what: [what, state && `to ${label(state)}`, sha?.slice(0, 8), landed && `as ${landed.slice(0, 8)}`].filter(Boolean).join(" "),
@@ -67,7 +80,7 @@ export function openPanel(panel, id, { close, edit }) {
       text: isFolded ? "" : body,
     });
     setAttribute(row.parts.who, "href", by.session_id && timelineOf(by.session_id));
-    setAttribute(row, "data-tone", { approve: "working", changes: "needs_you" }[verdict]);
+    setAttribute(row, "data-tone", TONES[verdict]);
     showAge(row.parts.age, entry.at);
     row.parts.all.hidden = entry.isWhole || !(isFolded || entry.size > [...body].length);
     row.parts.all.onclick = () => whole(entry.number).then((all) => {
@@ -81,8 +94,9 @@ export function openPanel(panel, id, { close, edit }) {
     const judged = state === "plan_review" ? plan && { kind: "plan_review", plan } : ["in_review", "merging"].includes(state) && { kind: "code_review", sha: tip };
     const lacksOnly = (name) => next?.guards.every((guard) => guard.name === name);
     const isApproved = state !== "plan_review" && lacksOnly("merge_recorded");
-    const say = (name, more) => () => attempt(name, { id, text: parts.words.value, ...more });
-    const review = (verdict) => () => attempt("record_artifact", { id, ...judged, verdict, body: parts.words.value });
+    const hasWords = () => parts.words.value.trim() || (parts.words.focus(), toast("Write your words first."));
+    const say = (name, more) => () => hasWords() && attempt(name, { id, text: parts.words.value, ...more });
+    const review = (verdict) => () => (verdict === "approve" || hasWords()) && attempt("record_artifact", { id, ...judged, verdict, body: parts.words.value });
     const merged = async () => (await attempt("record_artifact", { id, kind: "merge", sha: tip })) && attempt("transition", { id, to: "merged" });
     const isHalted = !item.started_by && (run || state === "ready");
     const actions = [
@@ -96,7 +110,8 @@ export function openPanel(panel, id, { close, edit }) {
       run && ["Cancel", () => move(item, "backlog"), "quiet danger"],
     ];
     const ask = state === "stuck" ? "It needs an answer" : judged && (judged.sha ? `Commit ${tip.slice(0, 8)}${isApproved ? " is approved" : ""}` : "Review the plan");
-    setText(parts.ask, ask || "");
+    setText(parts.ask, /^your /.test(item.waiting_for) ? `It needs ${item.waiting_for.split(":")[0]}` : ask || "");
+    parts.words.placeholder = state === "stuck" ? "Your answer" : judged ? "What should change, or a note" : "A note";
     // A click that was meant for the last plan or commit must not approve its replacement.
     const isNew = subject && subject !== `${plan} ${tip}`;
     subject = `${plan} ${tip}`;

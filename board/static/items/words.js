@@ -40,13 +40,14 @@ export const chipsOf = (item, blockers) => [
 ];
 
 /** Who is at work on it: a tone and some words, or nothing. */
-function doing({ holder, run, state, waiting_for }) {
+function doing({ holder, run, state, started_by, waiting_for }) {
   if (run) {
     if (!isAlive(roster.rows.get(keyOf(run.runner)))) return ["offline", "Its runner is away"];
     if (!run.job) return run.delay && !waiting_for ? ["parked", run.delay] : [];
     const activity = roster.rows.get(keyOf({ ...holder, session_id: run.job.session_id }))?.activity;
     return ["working", [JOBS[run.job.role], activity].filter(Boolean).join(" · ")];
   }
+  if (state === "ready" && !started_by) return ["idle", "Not sent to a runner"];
   if (!holder) return ["backlog", "ready", "merged", "closed"].includes(state) ? [] : ["idle", "Unclaimed"];
   const row = roster.rows.get(keyOf({ ...holder, session_id: `parked:${holder.session_id}` })) ?? roster.rows.get(keyOf(holder));
   return row ? [row.state, `${PRESENCE[row.state]} · ${row.machine}`] : ["offline", "Its session ended"];

@@ -24,6 +24,8 @@ def line(item: Fields) -> str:
 def outcome(item: Fields) -> str:
     """Where the item now is, and what its next step lacks."""
     lines, following = [line(item)], item.child("next")
+    if item.text("state") == "ready" and not item.text("started_by"):
+        lines.append('a runner starts it only after "Let my runner work on it", on the page')
     if following:
         lines.append(plain(f"next: {following.text('state')}"))
     return "\n".join([*lines, *remedies(following)])

@@ -71,6 +71,7 @@ def _diff(job: Job, space: Workspace, sha: str) -> str:
         *("--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
         *("--src-prefix=a/", "--dst-prefix=b/"),
     )
-    git(space.folder, "diff", *plain, f"--output={path}", space.fork, sha, "--")
+    span = (f"--output={path}", space.fork, sha, "--")
+    git(space.folder, "-c", "core.quotePath=false", "diff", *plain, *span)
     with path.open(encoding="utf-8", errors="replace") as file:
         return excerpts.head(mask_keys(file.read(2 * MAX_DIFF)), MAX_DIFF)
