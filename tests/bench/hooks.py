@@ -84,7 +84,7 @@ def run(report):
 
 def _verbs(time_it, machine, agent, user):
     def verb(*arguments):
-        env = {**machine.env, **agent.env}
+        env = {**machine.env, **agent.env, **user.server.env}
         return lambda: subprocess.run(
             [STANDUP, *arguments],
             cwd=agent.cwd,
