@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from heapq import nsmallest
 from itertools import islice
 from typing import NamedTuple, TypedDict
 
@@ -170,7 +169,7 @@ class Overlaps:
 
 def _describe(other: Key, pair: _Pair) -> Overlap:
     if pair.sample is None:
-        pair.sample = nsmallest(MAX_OVERLAP_FILES, pair.files)
+        pair.sample = sorted(pair.files)[:MAX_OVERLAP_FILES]
     return {
         "owner": other.owner,
         "session_id": other.session_id,
