@@ -50,6 +50,8 @@ def test_an_install_outside_the_checkout_serves_the_page(machine, clone, source)
         assert {browser.get(path).status_code for path in [*assets, "/healthz"]} == {200}
     machine.run(venv / "bin/standup", "init", "--global")
     assert (machine.home / ".claude/skills/standup/SKILL.md").exists()
+    assert (packages / "standup_client/runner/prompts/work.md").exists()
+    machine.run(venv / "bin/standup", "runner", "init", cwd=machine.repo())
 
 
 def test_a_bare_clone_runs_on_the_oldest_python(desk, user, clone):

@@ -134,3 +134,28 @@ def test_a_person_makes_moves_reviews_and_answers_items(user, kanban):
     assert person.do("overview")["repos"][REPO]["enforce"]
     kanban.set_viewport_size({"width": 390, "height": 800})
     assert kanban.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_panel_draws_an_agents_words_as_text_and_warns_of_a_diff_that_is_cut(kanban, user):
+    person, plain = Person(user), "<img src=x> [a](b) f(**a, **b) 2**3**4"
+    id = person.add(body=f"**Bold** `<i>` {plain}")
+    user.post("author")
+    for name, fields in (
+        ("claim_item", {}),
+        ("record_artifact", {"kind": "commit", "sha": A, "body": "Mended it"}),
+        ("record_artifact", {"kind": "diff", "body": f"{DIFF}\n[The rest is cut.]"}),
+        ("request_review", {}),
+    ):
+        body = {"id": id, "session_id": "author", **fields}
+        user.request("POST", f"/ops/{name}", body).raise_for_status()
+
+    kanban.locator(f'[data-id="{id}"]').click()
+    words = kanban.locator(".item [data-body]")
+    expect(words).to_have_text(f"Bold <i> {plain}")
+    expect(words.locator("*")).to_have_text(["Bold", "<i>"])
+    expect(kanban.locator("[data-texts] h3")).to_have_text(["Summary", "Diff"])
+    expect(kanban.locator('.patch [data-mark="+"]')).to_have_attribute("data-line", "1")
+    expect(kanban.get_by_text("only the start of the diff").last).to_be_visible()
+    press(kanban, "Request changes")
+    expect(kanban.get_by_text("Write your words first.")).to_be_visible()
+    person.expect(id, state="in_review")

@@ -1,5 +1,5 @@
 // Agents write Markdown. Only its marks are taken out: a link's address, or any HTML, stays in sight.
-const MARKED = /^```\w*\n([^]*?)\n```$\n?|`([^`\n]+)`|\*\*([^*\s][^*\n]*)\*\*|^#{1,6} (.+)/gm;
+const MARKED = /^```\w*\n([^]*?)\n```$\n?|`([^`\n]+)`|(?<!\w)\*\*(?!\s)([^*\n]*[^*\s])\*\*(?!\w)|^#{1,6} (.+)/gm;
 const TAGS = ["", "pre", "code", "b", "b"];
 
 export function drawProse(element, text) {
