@@ -11,8 +11,10 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
+import hypercorn.asyncio.run
 import uvloop
 from hypercorn.asyncio import serve
+from hypercorn.asyncio.tcp_server import TCPServer
 from hypercorn.config import Config
 
 from board.app import App, open_app
@@ -24,6 +26,14 @@ GRACE = 0.5
 
 
 Opener = Callable[[Settings], AbstractAsyncContextManager[App]]
+
+
+class _Connection(TCPServer):
+    """Ends when its peer leaves. Hypercorn's own keeps its socket until the keep-alive runs out."""
+
+    async def _read_data(self) -> None:
+        await super()._read_data()
+        await self.idle_task.stop()
 
 
 def run(
@@ -54,6 +64,7 @@ async def _serve(
     config.keep_alive_max_requests = 2**31
     config.include_server_header = False
     config.errorlog = logging.getLogger("hypercorn")
+    hypercorn.asyncio.run.TCPServer = _Connection  # type: ignore[attr-defined]
 
     asyncio.get_running_loop().set_exception_handler(_log_unless_cancelled)
 

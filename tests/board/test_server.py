@@ -80,6 +80,16 @@ def test_kill_9_loses_no_acknowledged_write(machine):
     assert set(acknowledged) <= set(user.rows())
 
 
+def test_a_connection_is_closed_as_soon_as_its_peer_has_left(user):
+    with socket.create_connection(("127.0.0.1", user.server.port), timeout=10) as peer:
+        peer.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        answer = b""
+        while not answer.endswith(b"}"):
+            answer += peer.recv(4096)
+        peer.shutdown(socket.SHUT_WR)
+        assert peer.recv(4096) == b""
+
+
 def test_stalled_connections_delay_neither_others_nor_a_shutdown(machine):
     server = Server(machine)
     user = server.user()

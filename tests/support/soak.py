@@ -201,7 +201,7 @@ def main(seconds):
         print(
             f"{name:<14}{early:8.1f} at most in the second quarter, {late:8.1f} typically in the last"
         )
-        if late > early * 1.2 + 2:
+        if late > early * 1.1 + 2:
             grown.append(name)
     sys.exit(f"not flat: {', '.join(grown)}" if grown else 0)
 
