@@ -89,15 +89,15 @@ def test_the_screen_answers_in_order_and_fits_each_size(desk, user):
 
 def test_it_scrolls_filters_and_rings(desk, user):
     for number in range(30):
-        user.post(f"s{number}", goal=f"Goal {number:02}")
+        user.post(f"s{number}", goal=f"Goal n{number:02}")
     watch = desk.terminal(STANDUP, "watch", "--bell", size=(80, 24))
-    assert "Goal 29" not in watch.expect("Goal 00")
+    assert "Goal n29" not in watch.expect("Goal n00")
     watch.press("G")
-    assert "Goal 00" not in watch.expect("Goal 29")
-    watch.type("/goal 17")
-    eventually(lambda: watch.screen().count("Goal") == 1 and "Goal 17" in watch.screen())
+    assert "Goal n00" not in watch.expect("Goal n29")
+    watch.type("/goal n17")
+    eventually(lambda: watch.screen().count("Goal") == 1 and "Goal n17" in watch.screen())
     watch.press("Escape")
-    watch.expect("Goal 01")
+    watch.expect("Goal n01")
     assert watch.ask("window_bell_flag") == "0"
     user.post("s3", state="needs_you")
     eventually(lambda: watch.ask("window_bell_flag") == "1")
