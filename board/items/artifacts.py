@@ -38,7 +38,8 @@ class Artifact(Input):
     def _whole(self) -> Self:
         for name in _NEEDS.get(self.kind, ("body",)):
             if not getattr(self, name):
-                raise ValueError(f"{name}: required for a {self.kind}")
+                meaning = ", as the plan's number in the history" if name == "plan" else ""
+                raise ValueError(f"{name}: required for a {self.kind}{meaning}")
         if self.verdict and self.kind not in _REVIEWS:
             raise ValueError("verdict: only a plan_review or a code_review has one")
         if self.plan and self.kind != "plan_review":

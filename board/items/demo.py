@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from board.items.model import name_of
+from board.presence.model import name_of
 
 Post = Callable[[str, dict[str, Any]], Awaitable[dict[str, Any]]]
 

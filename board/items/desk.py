@@ -13,9 +13,9 @@ from board.errors import Refusal
 from board.items import holders, steps, views
 from board.items.fields import Change
 from board.items.guards import Step
-from board.items.model import HELD, Actor, Item, State, name_of
+from board.items.model import HELD, Actor, Item, State
 from board.items.shelf import Shelf
-from board.presence.model import PARKED, Key
+from board.presence.model import PARKED, Key, name_of
 from board.presence.rows import Row
 from board.storage.items import ItemStore
 from board.web.hub import frame

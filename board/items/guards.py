@@ -79,7 +79,9 @@ def plan_approved(item: Item, step: Step) -> Lacks:
     if not item.needs_plan or (judgement := reviews.of_plan(item)).is_approved:
         return
     if item.plan is None:
-        remedy = "Its holder must record a plan (record_artifact, kind plan), and have it approved."
+        remedy = (
+            f"Its holder must record a plan ({_recording(item, 'plan')}), and have it approved."
+        )
     elif judgement.objections:
         remedy = f"{judgement.objections[0].by} asked for changes to the plan. Record a new one."
     else:
@@ -91,11 +93,15 @@ def review_requested(item: Item, step: Step) -> Lacks:
     if item.tip is None:
         yield Lack(
             "review_requested",
-            "Its holder must record a commit (record_artifact, kind commit, with its sha), "
+            f"Its holder must record a commit by its sha ({_recording(item, 'commit')}), "
             "and then call request_review.",
         )
     elif item.requested != item.tip.number:
-        yield Lack("review_requested", f"Its holder must call request_review for {_tip(item)}.")
+        yield Lack(
+            "review_requested",
+            f"Its holder must call request_review for {_tip(item)} "
+            f"(standup item request-review {item.id}).",
+        )
 
 
 def review_approved(item: Item, step: Step) -> Lacks:
@@ -128,9 +134,13 @@ def _merge_recorded(item: Item, step: Step) -> Lacks:
     if not (merge and tip and merge.number > tip.number and same_sha(merge.sha, tip.sha)):
         yield Lack(
             "merge_recorded",
-            f"Once {_tip(item)} is approved and merged, record that "
-            "(record_artifact, kind merge, with that sha).",
+            f"Once {_tip(item)} is approved and merged, record that by the same sha "
+            f"({_recording(item, 'merge')}).",
         )
+
+
+def _recording(item: Item, kind: str) -> str:
+    return f"record_artifact, kind {kind}; or standup item record {item.id} {kind}"
 
 
 def _tip(item: Item) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from board.fields import Value
-from board.presence.model import Key
+from board.presence.model import Key, name_of
 from board.presence.notices import quote, short_id
 
 
@@ -187,11 +187,6 @@ class Item(Record):
 class RepoSettings(Record):
     enforce: bool = False
     paused: bool = False
-
-
-def name_of(repo_id: str) -> str:
-    """`api`, for `github.com/acme/api` and for `desk:/home/ada/api/.git`."""
-    return repo_id.removesuffix(".git").rstrip("/").removesuffix("/.bare").rpartition("/")[2]
 
 
 def same_sha(a: str | None, b: str | None) -> bool:

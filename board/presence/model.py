@@ -171,6 +171,11 @@ def same_repo(a: InRepo, b: InRepo) -> bool:
     return a.repo_id == b.repo_id if a.repo_id and b.repo_id else same_name(a.repo, b.repo)
 
 
+def name_of(repo_id: str) -> str:
+    """`api`, for `github.com/acme/api` and for `desk:/home/ada/api/.git`."""
+    return repo_id.removesuffix(".git").rstrip("/").removesuffix("/.bare").rpartition("/")[2]
+
+
 def same_name(a: str, b: str) -> bool:
     """The client gives a remote's name in lower case, and a script may not."""
     return a.lower() == b.lower()

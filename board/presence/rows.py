@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from board.presence.model import Session, State, same_name
+from board.presence.model import Session, State, name_of, same_name
 from board.presence.overlaps import Overlap
 from board.presence.states import Standing
 
@@ -23,11 +23,11 @@ class Row(NamedTuple):
         return self.for_owner if owner == self.session.owner else self.for_others
 
     def is_in(self, repo: str | None) -> bool:
-        """By identity or by name. A row with no identity matches an identity's last part."""
+        """By identity or by name. A row with no identity matches an identity's name."""
         session = self.session
         if repo is None or repo == session.repo_id or same_name(repo, session.repo):
             return True
-        return session.repo_id is None and same_name(session.repo, repo.rpartition("/")[2])
+        return session.repo_id is None and same_name(session.repo, name_of(repo))
 
 
 def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: bool) -> Row:

@@ -42,6 +42,14 @@ def test_a_first_start_needs_no_configuration_and_keeps_its_files_private(machin
     assert "a  working" in machine.standup("list").stdout
 
 
+def test_a_token_is_by_default_for_the_owner_whom_serve_signs_in(machine):
+    server = Server(machine, SECRET_KEY="")
+    headers = {"Authorization": f"Bearer {machine.standup('token').stdout.strip()}"}
+    body = {"session_id": "s1", "machine": "desk", "repo": "solo", "goal": "By curl"}
+    httpx.post(f"{server.url}/sessions", json=body, headers=headers, trust_env=False)
+    assert "By curl" in machine.standup("list", cwd=machine.repo("solo", remote=None)).stdout
+
+
 def test_serve_never_replaces_a_login_to_another_board(desk):
     saved = (desk.home / ".config/standup/env").read_text()
     assert "stays logged in" in Server(desk, SECRET_KEY="").notes[0]

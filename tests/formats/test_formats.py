@@ -14,6 +14,8 @@ from tests.support.app import Caller, app_with
 def as_then(now, then):
     """Less the fields that have been added since."""
     if isinstance(then, dict) and isinstance(now, dict):
+        if "remedy" in then:  # Its words are not stored, and may change.
+            now = {**now, "remedy": then["remedy"]}
         return {name: as_then(now[name], then[name]) for name in then}
     if isinstance(then, list) and isinstance(now, list):
         return [as_then(*pair) for pair in zip(now, then, strict=True)]

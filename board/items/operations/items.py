@@ -1,7 +1,8 @@
 """Making, reading and moving items."""
 
+from enum import StrEnum
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -11,10 +12,10 @@ from board.items import artifacts, holders, steps, views
 from board.items.artifacts import Artifact
 from board.items.desk import Call
 from board.items.fields import MAX_LONG_TEXT, About, Change, Number, Prose, Repo, Signed, Words
-from board.items.model import Authority, Item, Priority, State, name_of
+from board.items.model import Authority, Item, Priority, State
 from board.items.operations.registry import Audience, operation
 from board.items.views import Json
-from board.presence.model import Key
+from board.presence.model import Key, name_of
 
 Title = Annotated[str, Field(max_length=200, description="One line"), AfterValidator(as_name)]
 Dependencies = Annotated[
@@ -22,6 +23,8 @@ Dependencies = Annotated[
     Field(max_length=100, description="Items that must be done first"),
     AfterValidator(lambda ids: tuple(dict.fromkeys(ids))),
 ]
+# One enum, since the error of a union names only its first member's choices.
+StateOrAll = StrEnum("StateOrAll", [*State, "all"])  # type: ignore[misc]
 
 
 class Details(Signed):
@@ -53,9 +56,9 @@ class Reading(About):
 
 class Listing(Signed):
     repo: Annotated[Name | None, Field(description="A repo's identity or name")] = None
-    state: Annotated[
-        State | Literal["all"] | None, Field(description="By default, all that is unfinished")
-    ] = None
+    state: Annotated[StateOrAll | None, Field(description="By default, all that is unfinished")] = (
+        None
+    )
     cursor: Annotated[
         str | None, Field(pattern="^[0-9]{1,16}-[0-9]{1,16}$", description="From the last page")
     ] = None

@@ -8,12 +8,11 @@ from pydantic_core import from_json
 from board.fields import Count, Id, Name, Text
 from board.items.desk import Call
 from board.items.fields import Input, Signed
-from board.items.model import name_of
 from board.items.operations.registry import Audience, operation
 from board.items.views import Json
 from board.presence import claims, posts
 from board.presence.inputs import ClaimRequest, Post
-from board.presence.model import Key
+from board.presence.model import Key, name_of
 from board.presence.rows import Row
 
 _SHOWN = (

@@ -13,12 +13,12 @@ from board.items.desk import Call
 from board.items.fields import MAX_PROSE, Input, Number, Repo
 from board.items.guards import Step
 from board.items.jobs import Result
-from board.items.model import Entry, Item, RepoSettings, State, name_of
+from board.items.model import Entry, Item, RepoSettings, State
 from board.items.operations.registry import Audience, operation
 from board.items.shelf import rank
 from board.items.views import Json
 from board.presence.ledger import Ledger
-from board.presence.model import Key, new_session
+from board.presence.model import Key, name_of, new_session
 from board.presence.model import State as Presence
 
 VOUCH_EVERY = 10

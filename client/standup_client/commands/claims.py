@@ -17,10 +17,9 @@ def claim(parser: Parser) -> int:
     parser.add_argument("item", help="an issue, a file or any other name that agents agree on")
     speaker.add_arguments(parser, subagents=True)
     args = parser.parse()
-    item = _item(parser, args.item)
+    item, me = _item(parser, args.item), speaker.identify(args)
     try:
         with Board.configured() as board:
-            me = speaker.identify(args)
             path = session_path(me.session_id, "claim")
             row = board.call("POST", path, {**me.whereabouts(), "item": item})
         if item not in Fields(row).texts("claims"):

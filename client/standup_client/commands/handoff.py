@@ -30,7 +30,7 @@ def park(parser: Parser) -> int:
     )
     speaker.add_arguments(parser)
     args = parser.parse()
-    with harmlessly(), Board.configured() as board:
+    with harmlessly("the work is not confirmed as parked or carried"), Board.configured() as board:
         me = speaker.identify(args)
         handoff: dict[str, object] = {"reason": safe_line(args.reason), "path": me.place.path}
         if checkout := find_checkout(args.cwd or "."):

@@ -23,6 +23,8 @@ from standup_client.wiring.launcher import clone_root
 if TYPE_CHECKING:
     from board.settings import Settings
 
+_OWNER = 'a name or an email; default: "local", whom "standup serve" signs in'
+
 
 def serve(parser: Parser) -> int:
     parser.add_argument("--host", help="default: HOST, or 127.0.0.1")
@@ -46,7 +48,7 @@ def serve(parser: Parser) -> int:
 
 
 def invite(parser: Parser) -> int:
-    parser.add_argument("owner", nargs="?", help="a name or an email; default: the local owner")
+    parser.add_argument("owner", nargs="?", help=_OWNER)
     parser.add_argument("--url", help="the address at which the board is reached")
     args = parser.parse()
     with _server_side():
@@ -65,14 +67,15 @@ def invite(parser: Parser) -> int:
 
 
 def token(parser: Parser) -> int:
-    parser.add_argument("owner", help="a name or an email")
+    parser.add_argument("owner", nargs="?", help=_OWNER)
     parser.add_argument("--label", default="standup token", help="its name on the page")
     args = parser.parse()
     with _server_side():
         from board import host
-        from board.settings import load_settings
+        from board.settings import LOCAL_OWNER, load_settings
 
-        text = host.token(load_settings(), args.owner, args.label)
+        owner = LOCAL_OWNER if args.owner is None else args.owner
+        text = host.token(load_settings(), owner, args.label)
     show(args, {"token": text}, text)
     return 0
 

@@ -106,8 +106,9 @@ def _add(board: Board, args: Args) -> None:
 
 def _list(board: Board, args: Args) -> None:
     items = list(every_item(board, None if args.all else _repo(args), args.state))
-    text = "\n".join(map(words.line, items)) or 'no items; add one with "standup item add TITLE"'
-    show(args, {"items": [each.raw for each in items]}, text)
+    text = words.by_repo(items) if args.all else "\n".join(map(words.line, items))
+    data = {"items": [each.raw for each in items]}
+    show(args, data, text or 'no items; add one with "standup item add TITLE"')
 
 
 def _show(board: Board, args: Args) -> None:
@@ -131,15 +132,18 @@ def _export(board: Board, args: Args) -> None:
 def _claim(board: Board, args: Args) -> None:
     me = speaker.identify(args)
     board.call("POST", "/sessions", {"session_id": me.session_id, **me.whereabouts()})
-    _step(board, args, "claim_item")
+    repo = _step(board, args, "claim_item").text("repo")
+    if repo not in (me.place.repo_id, me.place.repo):
+        warn(f'it is in {repo}, not this repo; to undo, run "standup item release {args.id}"')
 
 
 def _move(board: Board, args: Args) -> None:
     fields = {"to": args.to, "reason": args.reason}
-    if not args.dry_run:
-        return _step(board, args, "transition", **fields)
-    request = {"id": args.id, "session_id": _session(args), "dry_run": True, **fields}
-    return show(args, operate(board, "transition", request).raw, f"it could move to {args.to}")
+    if args.dry_run:
+        request = {"id": args.id, "session_id": _session(args), "dry_run": True, **fields}
+        show(args, operate(board, "transition", request).raw, f"it could move to {args.to}")
+    else:
+        _step(board, args, "transition", **fields)
 
 
 def _record(board: Board, args: Args) -> None:
@@ -154,9 +158,10 @@ def _say(board: Board, args: Args) -> None:
     _step(board, args, args.operation, text=args.text)
 
 
-def _step(board: Board, args: Args, operation: str, **fields: object) -> None:
+def _step(board: Board, args: Args, operation: str, **fields: object) -> Fields:
     answer = operate(board, operation, {"id": args.id, "session_id": _session(args), **fields})
     show(args, answer.raw, words.outcome(answer))
+    return answer
 
 
 def _session(args: Args) -> str | None:

@@ -71,12 +71,12 @@ def warn(message: str) -> None:
 
 
 @contextlib.contextmanager
-def harmlessly() -> Iterator[None]:
+def harmlessly(consequence: str = "") -> Iterator[None]:
     """For verbs that hooks and agents run: a board that is away must not fail them."""
     try:
         yield
     except Unconfirmed as failure:
-        warn(str(failure))
+        warn(f"{consequence}: {failure}" if consequence else str(failure))
 
 
 def _dispatch(verb: str, arguments: list[str]) -> int:

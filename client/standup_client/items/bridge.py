@@ -58,8 +58,10 @@ class Bridge:
         name, tools = params.text("name"), self._known().children("tools")
         try:
             tool = next((tool for tool in tools if tool.text("name") == name), None)
+            if not tools:
+                raise Failure('the board is away; run "standup doctor"')
             if tool is None:
-                raise Failure('there is no such tool, or the board is away; run "standup doctor"')
+                raise Failure("there is no such tool")
             takes = tool.child("inputSchema").child("properties")
             defaults = {key: value for key, value in self._defaults().items() if key in takes}
             with Board.configured() as board:

@@ -21,6 +21,13 @@ def line(item: Fields) -> str:
     return plain(f"{head}  ({aside})" if aside else head)
 
 
+def by_repo(items: list[Fields]) -> str:
+    lines: dict[str, list[str]] = {}
+    for item in items:
+        lines.setdefault(plain(item.text("repo")), []).append(line(item))
+    return "\n".join("\n  ".join([repo, *lines[repo]]) for repo in sorted(lines))
+
+
 def outcome(item: Fields) -> str:
     """Where the item now is, and what its next step lacks."""
     lines, following = [line(item)], item.child("next")

@@ -51,6 +51,7 @@ async def test_rows_are_listed_by_repo_then_machine_and_filtered_by_name_or_iden
     assert list(await ada.rows()) == ["old", "acme", "other", "w"]
     assert list(await ada.rows("?repo=api")) == ["old", "acme", "other"]
     assert list(await ada.rows("?repo=github.com/acme/api")) == ["old", "acme"]
+    assert list(await ada.rows("?repo=desk:/home/ada/api/.git")) == ["old"]
 
 
 async def test_a_delete_takes_subagents_rows_and_leaves_the_parked_one(ada):

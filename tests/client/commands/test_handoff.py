@@ -118,6 +118,11 @@ def test_a_carry_that_cannot_work_says_so_and_still_parks(desk, user, remote, ca
     assert user.expect("parked:a")["handoff"]["ref"] is None
 
 
+def test_a_park_that_the_board_did_not_hear_says_so(machine):
+    result = machine.standup("park", "--carry", "--session-id", "a", cwd=machine.repo())
+    assert "not confirmed as parked or carried" in result.stderr
+
+
 def test_a_prefix_must_be_unique(desk, user):
     for name in ("parked:ab", "parked:ac"):
         user.post(name, type="parked")

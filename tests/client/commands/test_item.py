@@ -53,12 +53,20 @@ def test_an_agent_takes_an_item_to_merged_from_its_shell(agent, desk, user):
     assert not (agent.cwd / "pwned").exists()
 
 
+def test_another_repos_item_is_listed_and_claimed_as_such(agent, user):
+    ours, theirs = Person(user).add(), Person(user).add(repo="github.com/acme/web")
+    assert f"github.com/acme/web\n  #{theirs}" in agent.standup("item", "list", "--all").stdout
+    assert agent.standup("item", "claim", ours).stderr == ""
+    assert "is in github.com/acme/web" in agent.standup("item", "claim", theirs).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ((), "ACTION"),
         (("show", "seven"), "not a number"),
         (("show", "99999999"), "no item"),
+        (("list", "--state", "nope"), "'closed' or 'all'"),
         (("add", " "), "title"),
         (("add", "x", "--priority", "soon"), "urgent"),
         (("add", "x", "--body-file", "absent"), "absent"),
