@@ -11,7 +11,7 @@ from board.auth.origins import origin_of
 from board.auth.signing import MAX_LABEL, Kind, Signer, load_signer
 from board.errors import StartupError
 from board.fields import one_line
-from board.settings import Settings
+from board.settings import LOCAL_OWNER, Settings
 
 _EVERYWHERE = ("0.0.0.0", "::")
 _GUESSED = (
@@ -25,7 +25,7 @@ class Invite(NamedTuple):
     command: str
 
 
-def token(settings: Settings, owner: str, label: str) -> str:
+def token(settings: Settings, owner: str | None, label: str) -> str:
     label = one_line(label).encode(errors="replace").decode()[:MAX_LABEL]
     return _boards_signer(settings).issue(Kind.TOKEN, _owner(owner), time.time(), label=label)
 
@@ -36,7 +36,7 @@ def owner_of(settings: Settings, client_token: str) -> str | None:
     return credential.owner if credential else None
 
 
-def invite(settings: Settings, owner: str, url: str) -> Invite:
+def invite(settings: Settings, owner: str | None, url: str) -> Invite:
     signer, now, owner = _boards_signer(settings), time.time(), _owner(owner)
     code = signer.issue(Kind.MACHINE_CODE, owner, now)
     return Invite(
@@ -91,7 +91,9 @@ def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _owner(name: str) -> str:
+def _owner(name: str | None) -> str:
+    if name is None:
+        return LOCAL_OWNER
     name = name.strip().lower()
     if not 0 < len(name) <= 200 or not name.isprintable():
         raise StartupError("an owner is a name or an email of 1 to 200 printable characters")

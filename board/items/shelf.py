@@ -89,6 +89,12 @@ class Shelf:
         rows = await self._store.history(item.id, before, limit, start, length)
         return [(Entry.model_validate_json(data), body) for data, body in rows]
 
+    async def entry(
+        self, item: Item, number: int, length: int, start: int = 0
+    ) -> tuple[Entry, str]:
+        [found] = await self.history(item, number + 1, 1, length, start)
+        return found
+
     async def save(self, *items: Item) -> None:
         new_repos = {(i.owner, i.repo) for i in items if i.repo not in self.repos(i.owner)}
         await self._store.save(

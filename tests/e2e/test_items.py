@@ -1,6 +1,7 @@
 """Items in Chromium, with the real Claude Code at work on one."""
 
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -22,6 +23,11 @@ def kanban(page, user):
 
 def lane(page, name):
     return page.locator(".lane").filter(has=page.get_by_role("heading", name=name))
+
+
+def as_author(user, id, name, **fields):
+    body = {"id": id, "session_id": "author", **fields}
+    user.request("POST", f"/ops/{name}", body).raise_for_status()
 
 
 def press(page, name):
@@ -100,10 +106,7 @@ def test_a_person_makes_moves_reviews_and_answers_items(user, kanban):
     expect(lane(kanban, "Ready").get_by_text("No runner is alive")).to_be_visible()
     id = int(ticket.get_attribute("data-id"))
 
-    def agent(name, **fields):
-        body = {"id": id, "session_id": "author", **fields}
-        user.request("POST", f"/ops/{name}", body).raise_for_status()
-
+    agent = partial(as_author, user, id)
     agent("claim_item")
     expect(lane(kanban, "In progress")).to_contain_text("login")
     ticket.press("Shift+ArrowRight")
@@ -140,14 +143,11 @@ def test_the_panel_draws_an_agents_words_as_text_and_warns_of_a_diff_that_is_cut
     person, plain = Person(user), "<img src=x> [a](b) f(**a, **b) 2**3**4"
     id = person.add(body=f"**Bold** `<i>` {plain}")
     user.post("author")
-    for name, fields in (
-        ("claim_item", {}),
-        ("record_artifact", {"kind": "commit", "sha": A, "body": "Mended it"}),
-        ("record_artifact", {"kind": "diff", "body": f"{DIFF}\n[The rest is cut.]"}),
-        ("request_review", {}),
-    ):
-        body = {"id": id, "session_id": "author", **fields}
-        user.request("POST", f"/ops/{name}", body).raise_for_status()
+    agent = partial(as_author, user, id)
+    agent("claim_item")
+    agent("record_artifact", kind="commit", sha=A, body="Mended it")
+    agent("record_artifact", kind="diff", body=f"{DIFF}\n[The rest is cut.]")
+    agent("request_review")
 
     kanban.locator(f'[data-id="{id}"]').click()
     words = kanban.locator(".item [data-body]")

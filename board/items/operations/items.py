@@ -147,7 +147,7 @@ async def get_artifact(call: Call, request: Excerpt) -> Json:
     item = await shelf.get(call.owner, request.id)
     if number > item.version:
         raise NotFound(f"artifact: item {item.id} has no entry {number}")
-    [(entry, body)] = await shelf.history(item, number + 1, 1, request.limit, request.offset)
+    entry, body = await shelf.entry(item, number, request.limit, request.offset)
     end = request.offset + len(body)
     return {**views.entry(entry, body), "next_offset": end if end < entry.size else None}
 

@@ -109,7 +109,7 @@ async def _order(call: Call, item: Item) -> Json:
     assert item.job is not None
 
     async def text(entry: Entry) -> str:
-        [(_, body)] = await call.desk.shelf.history(item, entry.number + 1, 1, MAX_PROSE)
+        _, body = await call.desk.shelf.entry(item, entry.number, MAX_PROSE)
         return body
 
     # A retry's new session has heard nothing of them.

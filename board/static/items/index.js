@@ -91,7 +91,10 @@ export function mount(container) {
     setParams({ item: id });
     panel.hidden = !id;
     opened = id && openPanel(panel, id, { close: () => select(), edit: (item) => edit(item, [], take) });
-    if (id) panel.focus(), ticketOf(id)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (id) {
+      panel.focus();
+      ticketOf(id)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    }
     redraw();
   }
 

@@ -89,12 +89,18 @@ export function openPanel(panel, id, { close, edit }) {
     }, (error) => toast(error.message));
   }
 
+  function hasWords() {
+    if (parts.words.value.trim()) return true;
+    parts.words.focus();
+    toast("Write your words first.");
+    return false;
+  }
+
   function drawDecision() {
     const { state, run, plan, tip, next } = item;
     const judged = state === "plan_review" ? plan && { kind: "plan_review", plan } : ["in_review", "merging"].includes(state) && { kind: "code_review", sha: tip };
     const lacksOnly = (name) => next?.guards.every((guard) => guard.name === name);
     const isApproved = state !== "plan_review" && lacksOnly("merge_recorded");
-    const hasWords = () => parts.words.value.trim() || (parts.words.focus(), toast("Write your words first."));
     const say = (name, more) => () => hasWords() && attempt(name, { id, text: parts.words.value, ...more });
     const review = (verdict) => () => (verdict === "approve" || hasWords()) && attempt("record_artifact", { id, ...judged, verdict, body: parts.words.value });
     const merged = async () => (await attempt("record_artifact", { id, kind: "merge", sha: tip })) && attempt("transition", { id, to: "merged" });

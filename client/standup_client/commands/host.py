@@ -53,11 +53,11 @@ def invite(parser: Parser) -> int:
     args = parser.parse()
     with _server_side():
         from board import host
-        from board.settings import LOCAL_OWNER, load_settings
+        from board.settings import load_settings
 
         settings = load_settings()
         url = (args.url or host.last_url(settings)).rstrip("/")
-        codes = host.invite(settings, LOCAL_OWNER if args.owner is None else args.owner, url)
+        codes = host.invite(settings, args.owner, url)
     text = (
         f"Each works once, within 15 minutes.\nIn a browser:\n  {codes.link}\n"
         f"On a machine with agents:\n  {codes.command}"
@@ -72,10 +72,9 @@ def token(parser: Parser) -> int:
     args = parser.parse()
     with _server_side():
         from board import host
-        from board.settings import LOCAL_OWNER, load_settings
+        from board.settings import load_settings
 
-        owner = LOCAL_OWNER if args.owner is None else args.owner
-        text = host.token(load_settings(), owner, args.label)
+        text = host.token(load_settings(), args.owner, args.label)
     show(args, {"token": text}, text)
     return 0
 

@@ -57,9 +57,9 @@ class Bridge:
     def _call(self, params: Fields) -> Json:
         name, tools = params.text("name"), self._known().children("tools")
         try:
-            tool = next((tool for tool in tools if tool.text("name") == name), None)
             if not tools:
                 raise Failure('the board is away; run "standup doctor"')
+            tool = next((tool for tool in tools if tool.text("name") == name), None)
             if tool is None:
                 raise Failure("there is no such tool")
             takes = tool.child("inputSchema").child("properties")
