@@ -271,3 +271,17 @@ def test_a_view_loads_under_100_kb_and_nothing_from_elsewhere(page, user, view):
         < sum(size for _, size in loaded) + (ROOT / "board/static/worker.js").stat().st_size
         < 100_000
     )
+
+
+def test_escape_clears_the_filter_once_the_open_row_has_gone(page, user):
+    user.post("a", goal="Fix login")
+    user.post("c", goal="Add caching")
+    open_board(page, user)
+    page.get_by_label("Filter sessions").fill("login")
+    expect(titles(page)).to_have_text(["Fix login"])
+    titles(page).press("Enter")
+    expect(page.get_by_role("button", name="Dismiss")).to_be_visible()
+    user.request("DELETE", "/sessions/a").raise_for_status()
+    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(titles(page)).to_have_text(["Add caching"])

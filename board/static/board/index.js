@@ -84,7 +84,7 @@ export function mount(container) {
     else if (event.key === "/") filter.select(), filter.focus();
     else if (event.key === "j" || event.key === "k") move(event.key === "j" ? 1 : -1);
     else if (arrow && inRows) move(arrow);
-    else if (event.key === "Escape") selected ? closePanel() : search("");
+    else if (event.key === "Escape") roster.rows.has(selected) ? closePanel() : search("");
     else return;
     event.preventDefault();
   }
