@@ -25,6 +25,16 @@ _RULES = [
     ("=", rf"(?i)(\b(?:key|pass|pwd|auth|sig)=){_VALUE}"),
     (":", rf"""(?i)({_SECRET_NAME}["']?: *)(?=["']|\S{{0,200}}[\d_/+=]){_VALUE}"""),
     (":", rf"""(_(?:KEY|PASS|PWD|AUTH|PAT)["']?: *){_VALUE}"""),
+    # A setting's name, as prose would not write it: `DB_PASSWORD`, `dbPassword`, `PASSWORD`.
+    (":", rf"""(?i)(\w[_.-]{_SECRET_NAME}(?:[_-]\w{{1,30}})?["']? ?: *){_VALUE}"""),
+    (":", rf"""([a-z](?:Passw(?:or)?d|Secret|Token|ApiKey)["']? ?: *){_VALUE}"""),
+    (":", rf"((?:PASSW(?:OR)?D|PASSPHRASE|SECRET|TOKEN|API_?KEY) ?: *){_VALUE}"),
+    # A password may be any word. Prose goes on after the colon, and a setting does not.
+    (
+        ":",
+        r"(?im)((?:passw(?:or)?d|passphrase|secret|api[_ -]?key) ?: *)[^\s,;]+(?= *(?:[,;)}]|$))",
+    ),
+    (" is ", r"(?i)(\b(?:passw(?:or)?d|passphrase) is +)(?=\S{0,200}[\d!@#$%^&*])\S+"),
     ("curl", r"""(\s(?:-u|--user)[ =]?["']?[^\s:]{0,200}:)[^\s"']+"""),
     ("mysql", rf"(\bmysql\w{{0,9}} [^\n]{{0,200}}?(?<= )-p){_VALUE}"),
     ("sshpass", rf"(\bsshpass +-p *){_VALUE}"),
@@ -41,6 +51,10 @@ _SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
     | (?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*
     | standup_(?:token|cookie|link|code)_[\w.-]{20,}
 )"""
+_LONG_WORD = r"[A-Za-z0-9+/_-]{20,}={0,2}"
+_COMMIT_OR_UUID = r"\b(?:[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b"
+# Where a word turns from letters to digits, from digits to letters, or from small to capital.
+_TURN = r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])|[A-Z]{2}(?=[a-z])"
 
 
 def mask(text: str) -> str:
@@ -48,12 +62,43 @@ def mask(text: str) -> str:
     for hint, pattern in _RULES:
         if hint in lowered:
             text = re.sub(pattern, rf"\1{MASK}", text)
-    return mask_keys(text)
+    return mask_random_words(mask_keys(text))
 
 
 def mask_keys(text: str) -> str:
-    """Only what has the shape of a well-known key."""
-    return re.sub(_SHAPES, MASK, text) if any(len(word) >= 15 for word in text.split()) else text
+    """Masks only what has the shape of a well-known key."""
+    return re.sub(_SHAPES, MASK, text) if _has_word_of(15, text) else text
+
+
+def mask_random_words(text: str) -> str:
+    """Masks long words that no person would make up, since a key need not have a known shape."""
+    if not _has_word_of(20, text):
+        return text
+
+    def masked(word: re.Match[str]) -> str:
+        # People name commits and sessions all day, so only the words before mark one as a key.
+        before = text[max(word.start() - 30, 0) : word.start()]
+        is_called_a_key = re.search(rf"(?i)(?:{_SECRET_NAME}|key)\W+(?:is\W+)?$", before)
+        judged = word[0] if is_called_a_key else re.sub(_COMMIT_OR_UUID, "", word[0])
+        return MASK if _looks_random(judged) else word[0]
+
+    return re.sub(_LONG_WORD, masked, text)
+
+
+def _looks_random(word: str) -> bool:
+    turns = len(re.findall(_TURN, word))
+    if turns >= 7 and turns >= len(word) / 4:
+        return True
+    for part in re.findall(r"[A-Za-z0-9]{24,}", word):
+        vowels = sum(map(part.lower().count, "aeiou"))
+        # A run of one character, such as a ruled line, has no vowels either.
+        if vowels < len(part) / 4 and len(set(part)) >= 10:
+            return True
+    return False
+
+
+def _has_word_of(length: int, text: str) -> bool:
+    return any(len(word) >= length for word in text.split())
 
 
 def safe_line(text: str, limit: int = MAX_TEXT) -> str:

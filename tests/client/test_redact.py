@@ -1,3 +1,5 @@
+import random
+import string
 import time
 
 import pytest
@@ -53,6 +55,49 @@ def test_a_secret_is_masked(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "DB_PASSWORD: plainword",
+        "Set DB_PASSWORD: plainword and restart",
+        "PGPASSWORD: plainword is wrong",
+        "spring.datasource.password: plainword now",
+        "clientSecret: plainword here",
+        "db:\n  password: plainword\n  user: app",
+        "user: app, password: plainword, port: 5432",
+        "My password is plainword1, try it",
+    ],
+)
+def test_a_password_that_is_a_plain_word_is_masked(text):
+    assert "plainword" not in mask(text)
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [
+        string.ascii_letters + string.digits,
+        string.ascii_letters + string.digits + "+/",
+        string.ascii_letters + string.digits + "-_",
+        string.ascii_lowercase + string.digits,
+        "0123456789abcdef",
+    ],
+)
+@pytest.mark.parametrize("length", [32, 48, 64])
+def test_a_long_random_key_of_no_known_shape_is_masked(alphabet, length):
+    chance = random.Random(1)
+    keys = ["".join(chance.choices(alphabet, k=length)) for _ in range(200)]
+    missed = [key for key in keys if summary(f"Use {key} here") != "Use [secret] here"]
+    assert len(missed) <= 2
+
+
+def test_what_could_be_a_commit_is_masked_where_it_is_called_a_key():
+    assert mask("The key is 3f9a1c52b71e04d8c40d77e1e6b2f93019c5aa60") == "The key is [secret]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mend AbstractSingletonProxyFactoryBean in src/main/java/com/acme/v2/OAuth2Client.java",
+        "Resume c743b265-35e0-40ab-ae09-14ab6b886b2a after 20240105123000_add_users_table",
+        "Read https://github.com/acme/api/commit/3f9a1c52b71e04d8c40d77e1e6b2f93019c5aa60",
+        "Reset the password: the mail never arrives",
         "Fix the token refresh, and the password reset page",
         "The token: it expires too soon",
         "Try mysql --port 3306, then curl -u admin https://example.com",
@@ -75,7 +120,9 @@ def test_a_line_for_the_board_has_no_control_or_surrogate():
     assert safe_line("a\n\x1b[0m\ud800\u202eb") == "a [0mb"
 
 
-@pytest.mark.parametrize("piece", ["-eyJ", "token:", "--a", "://a:", "mysql ", "curl -u"])
+@pytest.mark.parametrize(
+    "piece", ["-eyJ", "token:", "--a", "://a:", "mysql ", "curl -u", "a_token", "password:", "a1"]
+)
 def test_text_that_nearly_matches_everywhere_is_masked_quickly(piece):
     began = time.process_time()
     mask(piece * (100_000 // len(piece)))
