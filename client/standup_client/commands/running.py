@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from standup_client import __version__
 from standup_client.cli import VERBS
-from standup_client.errors import Failure, Unconfirmed
+from standup_client.errors import Failure, SignedOut, Unconfirmed
 from standup_client.text import plain
 
 
@@ -72,11 +72,17 @@ def warn(message: str) -> None:
 
 @contextlib.contextmanager
 def harmlessly(consequence: str = "") -> Iterator[None]:
-    """For verbs that hooks and agents run: a board that is away must not fail them."""
+    """Keeps a board that is away or unconfigured from failing a verb that hooks and agents run.
+
+    A refused token still fails it, because nothing will work until someone logs in again.
+    """
     try:
         yield
     except Unconfirmed as failure:
-        warn(f"{consequence}: {failure}" if consequence else str(failure))
+        message = f"{consequence}: {failure}" if consequence else str(failure)
+        if isinstance(failure, SignedOut):
+            raise SignedOut(message) from None
+        warn(message)
 
 
 def _dispatch(verb: str, arguments: list[str]) -> int:
