@@ -74,3 +74,10 @@ def test_a_bare_clone_runs_on_the_oldest_python(desk, user, clone):
     desk.run(standup, "claim", "x", cwd=repo, env=agent.env)
     user.expect("a", claims=["x"], agent="claude", files=["b.py"])
     assert "make run" in desk.run(standup, "serve", check=False).stderr
+
+
+def test_a_clone_made_with_autocrlf_runs(machine, clone):
+    converted = machine.home / "converted"
+    machine.git(machine.home, "clone", "-q", "--config", "core.autocrlf=true", clone, converted)
+    assert machine.run(converted / "client/standup", "--version").stdout.startswith("standup")
+    assert "w/crlf" not in machine.git(converted, "ls-files", "--eol")
