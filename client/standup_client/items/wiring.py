@@ -14,11 +14,18 @@ from standup_client.git.checkout import find_checkout
 from standup_client.git.run import try_git
 from standup_client.shapes import Fields
 from standup_client.wiring.jsonfile import JsonFile
+from standup_client.wiring.launcher import Copy
 
 NAME = "standup"
 
 _START = "import sys; sys.path.append(sys.argv.pop(1)); import standup_client.__main__"
 _PORTABLE = ["sh", "-c", 'PATH="$PATH:$HOME/.local/bin" exec standup "$0"', "mcp"]
+# $0 is the script that finds a Python, and the rest is this copy's own command.
+_WITH_FALLBACKS = (
+    '[ -e "$0" ] || PATH="$PATH:$HOME/.local/bin" exec standup mcp; '
+    '[ -x "$1" ] && exec "$@"; '
+    'shift; exec /bin/sh "$0" "$@"'
+)
 
 
 class _ClaudeState(JsonFile):
@@ -46,7 +53,7 @@ def add_mcp(scope: Scope, root: Path, agents: Collection[str]) -> list[JsonFile]
                 raise file.problem(f'"{key}" must be an object')
         if NAME not in servers or _is_ours(servers[NAME]):
             tracked = try_git(str(file.path.parent), "ls-files", "--", file.path.name)
-            command, *args = _PORTABLE if scope is Scope.SHARED or tracked else own_command("mcp")
+            command, *args = _PORTABLE if scope is Scope.SHARED or tracked else _local_command()
             servers[NAME] = {"type": "stdio", "command": command, "args": args}
             files.append(file)
     return files
@@ -57,6 +64,11 @@ def remove_mcp(scope: Scope, root: Path, agents: Collection[str]) -> list[JsonFi
     for file, keys in places:
         _remove(file.data, keys)
     return [file for file, _ in places]
+
+
+def _local_command() -> list[str]:
+    """Starts the tools as a hook starts: also after this copy has moved, or its Python has gone."""
+    return ["/bin/sh", "-c", _WITH_FALLBACKS, Copy.running().python_finder, *own_command("mcp")]
 
 
 def _places(

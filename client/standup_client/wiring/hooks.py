@@ -10,7 +10,7 @@ from typing import Any
 from standup_client.agents.adapter import Adapter
 from standup_client.shapes import Fields
 from standup_client.wiring.jsonfile import JsonFile
-from standup_client.wiring.launcher import BY_NAME, MARK
+from standup_client.wiring.launcher import MARK, PORTABLE_START
 
 
 def add_hooks(file: JsonFile, adapter: Adapter, command: str) -> None:
@@ -53,7 +53,7 @@ def is_wired(path: Path) -> bool:
 
 def is_shared(path: Path) -> bool:
     """Most agents have one file for both of a project's scopes. Its command tells which."""
-    return _holds(path, json.dumps(BY_NAME)[1:-1])
+    return _holds(path, json.dumps(PORTABLE_START)[1:-1])
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -7,42 +7,78 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from standup_client import hook
 
 # It is in every wired command, does nothing there, and is how `uninstall` knows its own.
 MARK = ": standup;"
-BY_NAME = 'PATH="$PATH:$HOME/.local/bin" standup hook'
+_PREAMBLE = f"{MARK} trap '' TERM; "
+_BY_NAME = 'PATH="$PATH:$HOME/.local/bin" standup hook'
+# Other commands fall back on the name too, but only a portable one begins with it.
+PORTABLE_START = _PREAMBLE + _BY_NAME
+
+
+class Copy(NamedTuple):
+    """A copy of the client, and the Python that runs it."""
+
+    python: str
+    hook_script: str
+
+    @classmethod
+    def running(cls) -> Copy:
+        return cls(sys.executable, os.path.abspath(hook.__file__))
+
+    @classmethod
+    def named_in(cls, command: str) -> Copy | None:
+        """The copy that a wired command tries first. None for a portable or a foreign command."""
+        try:
+            python, flags, script = shlex.split(command.partition(_PREAMBLE)[2])[:3]
+        except ValueError:
+            return None
+        if flags != "-IS" or not script.endswith("/standup_client/hook.py"):
+            return None
+        return cls(python, script)
+
+    @property
+    def python_finder(self) -> str:
+        return os.path.join(os.path.dirname(self.hook_script), "wiring", "any-python.sh")
+
+    def ways_to_run_hook(self, agent: str) -> list[str]:
+        """With its own Python, with any other, and by name in case the copy has moved."""
+        arguments = ["-IS", self.hook_script, agent]
+        return [
+            shlex.join([self.python, *arguments]),
+            shlex.join(["/bin/sh", self.python_finder, *arguments]),
+            f"{_BY_NAME} {agent}",
+        ]
 
 
 def hook_command(agent: str, portable: bool) -> str:
-    """A portable one holds no path of this machine, and starts more slowly."""
+    """The command to wire. A portable one holds no path of this machine, and starts more slowly."""
     if portable:
-        run = f"{BY_NAME} {agent}"
-    else:
-        run = _direct(sys.executable, os.path.abspath(hook.__file__), agent)
-    return guarded(run, agent)
+        return guarded(f"{_BY_NAME} {agent}", agent)
+    return guarded(_first_that_starts(Copy.running().ways_to_run_hook(agent)), agent)
 
 
 def is_genuine(command: str, agent: str, project: Path) -> bool:
     """Whether some copy of standup wrote it. A repo's author must not choose what `doctor` runs."""
-    if command in (hook_command(agent, True), hook_command(agent, False)):
+    if command == hook_command(agent, portable=True):
         return True
-    try:
-        python, _, script = shlex.split(command.partition("TERM; ")[2])[:3]
-    except ValueError:
+    copy = Copy.named_in(command)
+    if copy is None:
         return False
-    elsewhere = all(
-        os.path.isabs(path) and not Path(os.path.realpath(path)).is_relative_to(project)
-        for path in (python, script)
-    )
-    expected = guarded(_direct(python, script, agent), agent)
-    return elsewhere and script.endswith("/standup_client/hook.py") and command == expected
+    paths = [copy.python, copy.hook_script, copy.python_finder]
+    if copy != Copy.running() and not all(_is_outside(project, path) for path in paths):
+        return False
+    ways = copy.ways_to_run_hook(agent)
+    # Release 0.1.0 wired the first way alone.
+    return command in (guarded(_first_that_starts(ways), agent), guarded(ways[0], agent))
 
 
 def guarded(run: str, agent: str) -> str:
-    """SIGTERM is ignored from the first instant, and a missing install can block nothing."""
-    steps = f"{MARK} trap '' TERM; {run} 2>/dev/null; exit 0"
+    """Wraps a hook, so that it ignores SIGTERM at once and a missing install blocks nothing."""
+    steps = f"{_PREAMBLE}{run} 2>/dev/null; exit 0"
     # Cursor appends its payload as a here-document, also to Claude Code's hooks, so the steps
     # must be one command. Codex uses the login shell, and fish may not know braces.
     return steps if agent == "codex" else f"{{ {steps}; }}"
@@ -53,11 +89,18 @@ def clone_root() -> Path | None:
     return root if (root / "client" / "standup").is_file() else None
 
 
+def launcher_link() -> Path:
+    return Path.home() / ".local" / "bin" / "standup"
+
+
 def link_launcher() -> list[str]:
     """From a clone, makes `standup` a command. Returns what the user should know."""
-    clone, link, notes = clone_root(), Path.home() / ".local" / "bin" / "standup", []
-    if clone and not os.path.lexists(link):
+    clone = clone_root()
+    link = launcher_link()
+    notes = []
+    if clone and not link.exists():
         link.parent.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)  # A clone that has moved leaves a link to nowhere.
         link.symlink_to(clone / "client" / "standup")
         notes.append(f"linked {link} to this clone")
     if shutil.which("standup") is None:
@@ -66,5 +109,17 @@ def link_launcher() -> list[str]:
     return notes
 
 
-def _direct(python: str, script: str, agent: str) -> str:
-    return shlex.join([python, "-IS", script, agent])
+def typed_name() -> str:
+    """What to type in the user's shell to run standup, also where it is not on the PATH."""
+    if shutil.which("standup"):
+        return "standup"
+    return shlex.quote(os.path.abspath(sys.argv[0]))
+
+
+def _first_that_starts(ways: list[str]) -> str:
+    """A hook that has started always exits 0, so the later ways cost nothing until it cannot."""
+    return " 2>/dev/null || ".join(ways)
+
+
+def _is_outside(project: Path, path: str) -> bool:
+    return os.path.isabs(path) and not Path(os.path.realpath(path)).is_relative_to(project)
