@@ -1,12 +1,17 @@
 """The real Claude Code under each way of wiring it, and a CI job with curl."""
 
 import json
+import os
 import shutil
+import sys
 
 from tests.support.claude import ClaudeCode
+from tests.support.codex import CodexCli
+from tests.support.dialects import ResponsesModel
 from tests.support.model import Gate, use
 from tests.support.snippets import snippet
 from tests.support.tools import ROOT, STANDUP, program
+from tests.support.waiting import eventually
 
 
 def is_greeted(claude, model, cwd):
@@ -101,3 +106,21 @@ def test_a_ci_job_posts_and_removes_a_runner_row_with_curl(machine, user):
     user.expect("ci-17", type="runner", state="working", repo="api", goal="Run the tests")
     machine.run("sh", "-ec", snippet("agents.md", "DELETE"), env=env)
     assert not user.rows()
+
+
+def test_doctor_knows_when_codex_must_be_asked_for_trust_again(desk):
+    repo = desk.repo()
+    with ResponsesModel() as model:
+        codex = CodexCli(desk, model, repo)
+        desk.standup("init", "--global", "--agent", "codex")
+        terminal = codex.interactive(repo)
+        terminal.expect("Trust all and continue", 45)
+        terminal.press("Down")
+        terminal.expect("› 2.")
+        terminal.press("Enter")
+        eventually(lambda: "Hooks need review" not in desk.standup("doctor").stdout)
+
+    other_python = desk.home / "python3"
+    other_python.symlink_to(os.path.realpath(sys.executable))
+    desk.run(other_python, ROOT / "client/standup", "init", "--global", "--agent", "codex")
+    assert "Hooks need review" in desk.standup("doctor").stdout

@@ -12,7 +12,8 @@ from standup_client.errors import Failure
 from standup_client.text import plain
 from standup_client.wiring.hooks import is_wired
 from standup_client.wiring.install import Installer
-from standup_client.wiring.launcher import link_launcher
+from standup_client.wiring.launcher import link_launcher, typed_name
+from standup_client.wiring.leftovers import Leftover, find_leftovers
 from standup_client.wiring.project import Project
 from standup_client.wiring.uninstall import Uninstaller
 
@@ -59,9 +60,25 @@ def uninstall(parser: Parser) -> int:
     if not args.scope and any(
         is_wired(adapter.settings_file(Scope.GLOBAL, project.root)) for adapter in adapters
     ):
-        lines.append('Your own settings are wired too; "standup uninstall --global" undoes that.')
-    show(args, {"files": list(map(str, uninstaller.changed))}, "\n".join(lines))
+        undo = f"{typed_name()} uninstall --global"
+        lines.append(f'Your own settings are wired too; "{undo}" undoes that.')
+    # Whoever unwires only some agents is keeping standup.
+    leftovers = [] if args.agent else find_leftovers(project)
+    report = {
+        "files": list(map(str, uninstaller.changed)),
+        "left": [leftover._asdict() for leftover in leftovers],
+    }
+    show(args, report, "\n".join([*lines, *_describe(leftovers)]))
     return 1 if uninstaller.problems else 0
+
+
+def _describe(leftovers: list[Leftover]) -> list[str]:
+    if not leftovers:
+        return []
+    lines = ["", "These stay. To remove one, run the command under it."]
+    for what, command in leftovers:
+        lines += [f"  {plain(what)}:", f"    {plain(command, limit=len(command))}"]
+    return lines
 
 
 def _parse(parser: Parser, default_agents: str) -> argparse.Namespace:

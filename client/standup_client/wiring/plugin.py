@@ -22,9 +22,13 @@ def hooks() -> dict[str, object]:
     return {"hooks": {event: [entry] for event in Claude.hooks}}
 
 
+def is_enabled(settings: Fields) -> bool:
+    return settings.child("enabledPlugins").flag(ID)
+
+
 def installed_command(settings: Sequence[JsonFile]) -> str:
     """The hook of the installed copy, if these of Claude Code's settings turn the plugin on."""
-    if not any(Fields(file.data).child("enabledPlugins").flag(ID) for file in settings):
+    if not any(is_enabled(Fields(file.data)) for file in settings):
         return ""
     folder = Claude().settings_file(Scope.GLOBAL, Path()).with_name("plugins")
     copies = Fields.read(str(folder / "installed_plugins.json")).child("plugins").children(ID)

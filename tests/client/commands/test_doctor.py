@@ -43,16 +43,17 @@ def test_a_sound_set_up_passes_and_leaves_no_row(machines, user):
     repo = machine.repo()
     machine.standup("init", cwd=repo)
     lines = machine.standup("doctor", cwd=machine.worktree(repo, "later")).stdout.splitlines()
-    names = ["configuration", "board", "token", "wiring", "command", "relay", "hook"]
+    names = ["configuration", "board", "token", "wiring", "command", "git", "relay", "hook"]
     assert [line.split()[:2] for line in lines] == [["ok", name] for name in names]
     assert not user.rows()
 
 
 def test_a_new_machine_is_told_each_step(machine):
-    login, wiring, command = failures(machine, machine.repo(), PATH=str(machine.tmp))
+    login, wiring, command, git = failures(machine, machine.repo(), PATH=str(machine.tmp))
     assert "standup login" in login
     assert "standup init" in wiring
     assert "PATH" in command
+    assert "install git" in git
 
 
 @pytest.mark.parametrize(
@@ -112,3 +113,50 @@ def test_a_board_that_is_away_fails_the_relay_too(desk, user, repo, nowhere):
     assert 'start it with "standup serve"' in board
     assert "doctor" not in board + relay
     assert relay.endswith(".log")
+
+
+def notes(machine, **env):
+    """The notes of a doctor that passes."""
+    lines = machine.standup("doctor", env=env).stdout.splitlines()
+    return [line for line in lines if line.startswith("note")]
+
+
+def run_remedy(machine, detail, **env):
+    machine.run("sh", "-c", detail.partition('run "')[2].removesuffix('"'), env=env)
+
+
+def test_a_second_claude_folder_without_hooks_is_noted_until_it_is_wired(desk):
+    desk.standup("init", "--global")
+    desk.write(".claude-Zoë's work/.claude.json", "{}")
+    desk.write(".claude-another-tool/settings.json", "{}")
+    [note] = notes(desk)
+    assert ".claude-Zoë's work has no hooks" in note
+    run_remedy(desk, note)
+    assert notes(desk) == []
+
+
+def test_a_shell_whose_claude_folder_was_missed_fails(desk, repo):
+    desk.standup("init", "--global")
+    elsewhere = {"CLAUDE_CONFIG_DIR": str(desk.home / "accounts/work")}
+    [failure] = failures(desk, repo, **elsewhere)
+    assert "accounts/work has no hooks" in failure
+    run_remedy(desk, failure, **elsewhere)
+    assert notes(desk, **elsewhere) == []
+
+
+def test_codex_having_yet_to_ask_for_trust_is_only_a_note(desk):
+    desk.standup("init", "--global", "--agent", "codex")
+    [note] = notes(desk)
+    assert "Hooks need review" in note
+
+
+@pytest.mark.parametrize(
+    ("version", "outcome"), [("2.28.1", "fail"), ("2.29.0", "ok"), ("3.0.1 (Apple Git-200)", "ok")]
+)
+def test_a_git_that_is_too_old_is_named(machine, version, outcome):
+    git = machine.write("bin/git", f"#!/bin/sh\necho 'git version {version}'\n")
+    git.chmod(0o755)
+    result = machine.standup("doctor", "--json", env={"PATH": str(git.parent)}, check=False)
+    checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
+    assert checks["git"]["outcome"] == outcome
+    assert version.split()[0] in checks["git"]["detail"]
