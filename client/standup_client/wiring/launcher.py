@@ -33,10 +33,12 @@ class Copy(NamedTuple):
     def named_in(cls, command: str) -> Copy | None:
         """The copy that a wired command tries first. None for a portable or a foreign command."""
         try:
-            python, flags, script = shlex.split(command.partition(_PREAMBLE)[2])[:3]
+            words = shlex.split(command.partition(_PREAMBLE)[2])
+            flags = words.index("-IS")
+            python, _, script = words[flags - 1 : flags + 2]
         except ValueError:
             return None
-        if flags != "-IS" or not script.endswith("/standup_client/hook.py"):
+        if not script.endswith("/standup_client/hook.py"):
             return None
         return cls(python, script)
 
@@ -44,21 +46,27 @@ class Copy(NamedTuple):
     def python_finder(self) -> str:
         return os.path.join(os.path.dirname(self.hook_script), "wiring", "any-python.sh")
 
-    def ways_to_run_hook(self, agent: str) -> list[str]:
-        """With its own Python, with any other, and by name in case the copy has moved."""
-        arguments = ["-IS", self.hook_script, agent]
-        return [
-            shlex.join([self.python, *arguments]),
-            shlex.join(["/bin/sh", self.python_finder, *arguments]),
+    def hook_with_fallbacks(self, agent: str) -> str:
+        """Runs the hook with its own Python, else with any other, else by name if it has moved.
+
+        A hook that has started always exits 0, so the later ways cost nothing until it cannot.
+        """
+        arguments = shlex.join(["-IS", self.hook_script, agent])
+        python = shlex.quote(self.python)
+        ways = [
+            # Without the test, fish would give up the whole chain at a command that is missing.
+            f"test -x {python} && {python} {arguments}",
+            f"/bin/sh {shlex.quote(self.python_finder)} {arguments}",
             f"{_BY_NAME} {agent}",
         ]
+        return " 2>/dev/null || ".join(ways)
 
 
 def hook_command(agent: str, portable: bool) -> str:
     """The command to wire. A portable one holds no path of this machine, and starts more slowly."""
     if portable:
         return guarded(f"{_BY_NAME} {agent}", agent)
-    return guarded(_first_that_starts(Copy.running().ways_to_run_hook(agent)), agent)
+    return guarded(Copy.running().hook_with_fallbacks(agent), agent)
 
 
 def is_genuine(command: str, agent: str, project: Path) -> bool:
@@ -71,9 +79,9 @@ def is_genuine(command: str, agent: str, project: Path) -> bool:
     paths = [copy.python, copy.hook_script, copy.python_finder]
     if copy != Copy.running() and not all(_is_outside(project, path) for path in paths):
         return False
-    ways = copy.ways_to_run_hook(agent)
-    # Release 0.1.0 wired the first way alone.
-    return command in (guarded(_first_that_starts(ways), agent), guarded(ways[0], agent))
+    # Release 0.1.0 wired no fallbacks.
+    direct = shlex.join([copy.python, "-IS", copy.hook_script, agent])
+    return command in (guarded(copy.hook_with_fallbacks(agent), agent), guarded(direct, agent))
 
 
 def guarded(run: str, agent: str) -> str:
@@ -114,11 +122,6 @@ def typed_name() -> str:
     if shutil.which("standup"):
         return "standup"
     return shlex.quote(os.path.abspath(sys.argv[0]))
-
-
-def _first_that_starts(ways: list[str]) -> str:
-    """A hook that has started always exits 0, so the later ways cost nothing until it cannot."""
-    return " 2>/dev/null || ".join(ways)
 
 
 def _is_outside(project: Path, path: str) -> bool:

@@ -9,7 +9,7 @@ import pytest
 
 from standup_client.agents import ADAPTERS
 from standup_client.wiring.hooks import wired_commands
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, program
 
 PROBE = '{"standup_doctor": "1"}'
 FILES = {
@@ -70,6 +70,12 @@ def test_hooks_and_tools_find_another_python_when_theirs_has_gone(install):
     install.python.unlink()
     (install.machine.home / ".local/bin/standup").unlink()
     install.assert_hooks_and_tools_work()
+
+
+def test_codex_finds_another_python_when_the_login_shell_is_fish(desk, install):
+    install.python.unlink()
+    answer = desk.run(program("fish"), "-c", install.hook("codex"), input=PROBE)
+    assert json.loads(answer.stdout) == json.loads(PROBE)
 
 
 def test_a_python_that_does_not_run_or_is_the_repos_own_is_passed_over(desk, install):
