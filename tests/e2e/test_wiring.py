@@ -115,8 +115,12 @@ def test_doctor_knows_when_codex_must_be_asked_for_trust_again(desk):
         desk.standup("init", "--global", "--agent", "codex")
         terminal = codex.interactive(repo)
         terminal.expect("Trust all and continue", 45)
-        terminal.press("Down")
-        terminal.expect("› 2.")
+
+        def trust_is_chosen():
+            terminal.press("2")  # Again and again, since Codex drops keys that come too early.
+            return "› 2." in terminal.screen()
+
+        eventually(trust_is_chosen, explain=terminal.screen)
         terminal.press("Enter")
         eventually(lambda: "Hooks need review" not in desk.standup("doctor").stdout)
 
