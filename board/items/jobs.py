@@ -23,6 +23,10 @@ _OWN_OUTCOMES = {
     "merge": ("merged", "conflict", "unverified"),
 }
 _ANYONES_OUTCOMES = ("failed", "paused", "waiting")
+_MORE_WAS_SAID = (
+    "The item was edited, or more was said on it, while you worked. Read it all again, and do what "
+    "is new. If that needs no change, answer `done` without a new commit."
+)
 
 
 class Result(Input):
@@ -84,8 +88,7 @@ def start(item: Item, step: Step, runner: Key, role: Role, fresh_id: str) -> Ite
     """A worker keeps one session for an item, and each review gets a new one."""
     session_id = item.holder.session_id if item.holder and role != "review" else fresh_id
     step = step._replace(actor=_agent(runner, session_id))
-    if item.run is None:
-        item = steps.claim(item, step).but(run=Run(runner=runner))
+    item = _claimed(item, step, runner)
     if role == "merge" and item.state is State.IN_REVIEW:
         item = steps.transition(item, step, State.MERGING)
     if role != "merge":
@@ -94,7 +97,14 @@ def start(item: Item, step: Step, runner: Key, role: Role, fresh_id: str) -> Ite
     return item.running(job=job, urged=False)
 
 
-def finish(item: Item, step: Step, result: Result) -> Item:
+def wait_for_go_ahead(item: Item, step: Step, runner: Key, fresh_id: str) -> Item:
+    """Start no job until the owner says so. The item is claimed first, so that they are alerted."""
+    step = step._replace(actor=_agent(runner, fresh_id))
+    return _claimed(item, step, runner).but(started_by=None)
+
+
+def finish(item: Item, step: Step, result: Result, is_outdated: bool) -> Item:
+    """Apply a job's result. It `is_outdated` if a person said more after its agent had started."""
     run, job = item.run, item.job
     assert run is not None
     assert job is not None
@@ -113,22 +123,36 @@ def finish(item: Item, step: Step, result: Result) -> Item:
         return _failed(item, own, job.role, result.text)
     item = item.running(failures=0, delay=None, needs_person=False)
     if job.role in ("plan", "work"):
-        return _worked(item.running(news=()), own, result)
-    return _reviewed(item, own, result) if job.role == "review" else _merged(item, own, result)
+        return _worked(item.running(news=()), own, result, is_outdated)
+    if job.role == "review":
+        return _reviewed(item, own, result, is_outdated)
+    return _merged(item, own, result)
 
 
-def _worked(item: Item, step: Step, result: Result) -> Item:
+def _claimed(item: Item, step: Step, runner: Key) -> Item:
+    if item.run:
+        return item
+    return steps.claim(item, step).but(run=Run(runner=runner))
+
+
+def _worked(item: Item, step: Step, result: Result, is_outdated: bool) -> Item:
     if result.outcome == "stuck":
         return steps.transition(item, step, State.STUCK, result.text)
     if result.outcome == "plan":
         return _attach(item, step, "plan", result.text)
     commit = Artifact(kind="commit", sha=result.sha, branch=result.branch, body=result.text)
     item = artifacts.record(item.running(rejected=None, behind=False), step, commit)
-    return steps.request_review(_attach(item, step, "diff", result.diff, result.sha), step)
+    item = _attach(item, step, "diff", result.diff, result.sha)
+    if is_outdated:
+        return steps.tell_worker(item, step, _MORE_WAS_SAID)
+    return steps.request_review(item, step)
 
 
-def _reviewed(item: Item, step: Step, result: Result) -> Item:
+def _reviewed(item: Item, step: Step, result: Result, is_outdated: bool) -> Item:
     approves = result.outcome == "approve"
+    if approves and is_outdated:
+        why = "More was said on the item during this review, so its approval does not count."
+        return steps.log(item, step, "review_outdated", body=why)
     review = Artifact(
         kind="code_review",
         sha=result.sha,

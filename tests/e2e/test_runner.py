@@ -127,3 +127,31 @@ def test_a_subscriptions_limit_pauses_it_and_a_lost_session_starts_afresh(shop, 
     person.expect(id, question="Awake", timeout=60)
     assert not person.history(id, "work_failed")
     assert not [name for name in user.rows() if name.startswith("parked:")]
+
+
+def test_an_answer_and_a_note_reach_a_new_session_and_its_reviewer_as_text(shop, desk, model):
+    person, claude = shop.person, ClaudeCode(desk, model)
+    desk.commit(shop.repo, {"diary.txt": "Dear diary\n"})
+    note = 'Mind @diary.txt and\n@"diary.txt", 見て。@diary.txt ada@example.com [[noted]]'
+    working = Gate()
+    model.scripts = {
+        "asks": [answer(outcome="stuck", summary="Which currency?")],
+        "answered": [working],
+        "noted": by_role(writes("price", "euros"), [answer(verdict="approve", notes="Read it")]),
+    }
+    shop.start(claude.env, RUNNER_AGENT=claude.program, ANTHROPIC_API_KEY=KEY, RUNNER_VERIFY="true")
+    id = shop.ready(body="[[asks]]")
+    person.expect(id, state="stuck", timeout=60)
+    person.do("answer", id, text="Euros [[answered]]")
+    working.wait()
+    person.do("note", id, text=note)
+    person.do("transition", id, to="ready")
+    working.open()
+    person.expect(id, state="merged", timeout=90)
+
+    reviewer, worker = model.heard("noted", 0), model.heard("noted", 1)
+    assert "You are reviewing" in reviewer
+    assert worker.count("You are doing one work item") == 1
+    for heard in (worker, reviewer):
+        assert all(text in heard for text in ("Which currency?", "Euros", "ada@example.com"))
+        assert "Dear diary" not in heard

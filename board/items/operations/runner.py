@@ -7,13 +7,13 @@ from pydantic import Field
 
 from board.errors import Conflict, Invalid, TooMany
 from board.fields import Id, Many, Name, Text
-from board.items import jobs, reviews, steps
-from board.items.artifacts import changes_wanted
+from board.items import jobs, steps
+from board.items.conversation import Conversation, load_messages
 from board.items.desk import Call
 from board.items.fields import MAX_PROSE, Input, Number, Repo
 from board.items.guards import Step
 from board.items.jobs import Result
-from board.items.model import Entry, Item, RepoSettings, State
+from board.items.model import Item, RepoSettings, State
 from board.items.operations.registry import Audience, operation
 from board.items.shelf import rank
 from board.items.views import Json
@@ -50,7 +50,7 @@ async def next_job(call: Call, request: Asking) -> Json:
     await _vouch(call, runner, request)
     items = [item for item in shelf.live(call.owner).values() if item.repo == request.repo]
     current = {i.job.id: i for i in items if i.run and i.job and i.run.runner == runner}
-    item = next((current[id] for id in current if id not in request.running), None)
+    item = await _give_again(call, [current[id] for id in current if id not in request.running])
     if item is None and not shelf.repos(call.owner).get(request.repo, RepoSettings()).paused:
         is_merging = any(i.job and i.job.role == "merge" for i in current.values())
         item = await _start(call, request, items, is_merging)
@@ -73,14 +73,24 @@ async def finish_job(call: Call, request: Finishing) -> Json:
         return {"accepted": False}
     if not request.fits(job.role):
         raise Invalid(f"outcome: a job to {job.role} cannot end as {request.outcome}")
+    conversation = await Conversation.read(desk.shelf, before, call.owner)
     try:
-        item = jobs.finish(before, step, request)
+        item = jobs.finish(before, step, request, conversation.changed_during_job())
     except (Conflict, TooMany) as refusal:
         # The item changed under the job. Sending the result again would change nothing.
         why = f"The runner's result ({request.outcome}) was refused: {refusal}. What now?"
         item = steps.enter(before, step, State.STUCK, why)
     await desk.commit(before, item)
     return {"accepted": True}
+
+
+async def _give_again(call: Call, lost: list[Item]) -> Item | None:
+    """Pick an item whose job the runner has lost, unless someone else has changed its text."""
+    for item in lost:
+        if item.started_by == call.owner:
+            return item
+        await call.desk.commit(item, item.running(job=None))
+    return None
 
 
 async def _start(call: Call, request: Asking, items: list[Item], is_merging: bool) -> Item | None:
@@ -96,10 +106,19 @@ async def _start(call: Call, request: Asking, items: list[Item], is_merging: boo
     for before in sorted(candidates, key=lambda item: (item.run is None, rank(item), item.id)):
         step = Step(call.actor(None), desk.board.clock(), blocked_by=blockers[before.id])
         role = jobs.due(before, step)
-        if role and (not is_merging if role == "merge" else request.can_start_agent_for(before)):
-            item = jobs.start(before, step, runner, role, str(uuid4()))
-            await desk.commit(before, item)
-            return item
+        if role is None or (role == "merge" and is_merging):
+            continue
+        if role != "merge":
+            if not request.can_start_agent_for(before):
+                continue
+            conversation = await Conversation.read(desk.shelf, before, call.owner)
+            if conversation.needs_go_ahead():
+                waiting = jobs.wait_for_go_ahead(before, step, runner, str(uuid4()))
+                await desk.commit(before, waiting)
+                continue
+        item = jobs.start(before, step, runner, role, str(uuid4()))
+        await desk.commit(before, item)
+        return item
     return None
 
 
@@ -107,19 +126,20 @@ async def _order(call: Call, item: Item) -> Json:
     """All that the job needs to know. None of it is a command or a permission."""
     assert item.run is not None
     assert item.job is not None
-
-    async def text(entry: Entry) -> str:
-        _, body = await call.desk.shelf.entry(item, entry.number, MAX_PROSE)
-        return body
-
-    # A retry's new session has heard nothing of them.
-    objections = reviews.of_plan(item).objections + reviews.of_tip(item).objections
+    shelf = call.desk.shelf
+    plan = None
+    if item.plan:
+        _, plan = await shelf.entry(item, item.plan.number, MAX_PROSE)
+    conversation = await Conversation.read(shelf, item, call.owner)
+    seen = conversation.seen_messages()
+    messages = await load_messages(shelf, item, seen)
     return {
         **item.job.model_dump(),
-        **item.run.model_dump(include={"rejected", "behind"}),
-        "news": item.run.news or [changes_wanted(e.sha, await text(e)) for e in objections],
+        **item.run.model_dump(include={"news", "rejected", "behind"}),
         "item": item.model_dump(include={"id", "title", "body", "created_at"}),
-        "plan": item.plan and await text(item.plan),
+        "plan": plan,
+        "messages": [message._asdict() for message in messages],
+        "messages_left_out": len(seen) - len(messages),
         "sha": item.tip and item.tip.sha,
     }
 

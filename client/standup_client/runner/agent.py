@@ -1,17 +1,16 @@
-"""Running Claude Code headless: what it is told, what it may do, and how it must answer."""
+"""Running Claude Code headless: what it may do, and how it must answer."""
 
 from __future__ import annotations
 
 import json
 import re
-from pathlib import Path
-from string import Template
 
 from standup_client.agents.claude import Claude
 from standup_client.files import write_atomically
 from standup_client.runner.ending import Ending
 from standup_client.runner.job import Job
 from standup_client.runner.process import Program
+from standup_client.runner.prompt import CHECK_SCRIPT
 from standup_client.runner.settings import Settings
 from standup_client.wiring.launcher import hook_command
 
@@ -29,8 +28,6 @@ _USUAL_TESTS = (
     *("cargo test", "go test"),
 )
 _EDITORS = ("Edit", "Write", "NotebookEdit")
-# No rule lets Claude Code run a line with a subshell or a ".", so agents get the check as a script.
-_CHECK = "../../verify"
 _STEP = re.compile(r"""(?:"[^"]*"|'[^']*'|>&|[^;&|()])+""")
 
 
@@ -46,26 +43,10 @@ def run(job: Job, settings: Settings, cwd: str, prompt: str, resume: bool = Fals
     return ending
 
 
-def prompt_for(job: Job, settings: Settings, **facts: str) -> str:
-    """Whole each time, since the item may have changed or its session may be lost."""
-    sections = {
-        "The item": f"#{job.number} {job.item.text('title')}\n\n{job.item.text('body')}",
-        "Its plan": job.order.text("plan"),
-        "What has happened since your last turn": (
-            "" if job.role == "review" else "\n\n".join(job.order.texts("news"))
-        ),
-    }
-    check = f"the project's check (`{_CHECK}` from this folder, which runs `{settings.verify}`)"
-    testing = check if settings.verify else "the project's tests"
-    template = Path(__file__).with_name("prompts") / f"{job.role}.md"
-    instructions = Template(template.read_text("utf-8")).substitute(facts, testing=testing)
-    told = (f"# {heading}\n\n{text.strip()}\n" for heading, text in sections.items() if text)
-    return "\n".join([instructions, *told])
-
-
 def permissions(role: str, settings: Settings) -> dict[str, list[str]]:
     steps = filter(None, map(str.strip, _STEP.findall(settings.verify)))
-    tests = (_CHECK, *steps) if settings.verify else _USUAL_TESTS
+    # No rule lets Claude Code run a line with a subshell or a ".", so the check is a script too.
+    tests = (CHECK_SCRIPT, *steps) if settings.verify else _USUAL_TESTS
     commands = [*(_COMMITTING if role == "work" else ()), *tests]
     return {
         "allow": [f"Bash({command}:*)" for command in commands],

@@ -8,6 +8,7 @@ from standup_client.runner import agent, excerpts
 from standup_client.runner.ending import Ending
 from standup_client.runner.job import Job, Result
 from standup_client.runner.process import Program
+from standup_client.runner.prompt import build_prompt
 from standup_client.runner.repo import commit_of, contains, git
 from standup_client.runner.settings import Settings
 from standup_client.runner.worktrees import Workspace, leave_out, scratch
@@ -23,7 +24,7 @@ def work(job: Job, settings: Settings) -> Result:
         space.open(session_id)
         if job.order.flag("behind"):
             space.catch_up()
-    prompt = agent.prompt_for(job, settings, branch=space.branch, base=space.base.name)
+    prompt = build_prompt(job, settings, branch=space.branch, base=space.base.name)
     ending = agent.run(job, settings, space.folder, prompt, resume=space.session_id == session_id)
     result = _answered(job, ending)
     if result.outcome == "done":
@@ -36,7 +37,7 @@ def review(job: Job, settings: Settings) -> Result:
     with scratch(job, sha) as folder:
         leave_out(job.home, folder)
         fork = git(folder, "merge-base", base.tip, sha)
-        prompt = agent.prompt_for(job, settings, sha=sha, fork=fork[:12], base=base.name)
+        prompt = build_prompt(job, settings, sha=sha, fork=fork[:12], base=base.name)
         ending = agent.run(job, settings, folder, prompt)
     result = _answered(job, ending)
     return result._replace(sha=sha, transcript=ending.transcript, denied=ending.denied)
