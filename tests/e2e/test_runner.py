@@ -33,7 +33,7 @@ def writes(name, text):
 
 
 def by_role(work, review):
-    """A worker and its reviewer are both told the item's text, and so select the same script."""
+    """A worker and its reviewer are both told the same words, and so select the same script."""
 
     def step(number):
         def choose(request):
@@ -51,13 +51,13 @@ def test_three_cards_are_merged_after_a_question_and_a_round_of_changes(
 ):
     person, claude = shop.person, ClaudeCode(desk, model)
     approve = answer(verdict="approve", notes="Read it")
-    verdicts = iter([answer(verdict="changes", notes="Say it twice [[mend]]"), approve])
+    changes = answer(verdict="changes", notes="Say it twice [[mend]]")
     working = Gate(use("Bash", command="cat left right"))
     model.scripts = {
-        "asks": by_role([answer(outcome="stuck", summary="Which word?")], [approve]),
-        "answered": writes("left", "port"),
-        "slips": by_role(writes("right", "once"), [lambda _: next(verdicts)]),
-        "mend": writes("right", "twice"),
+        "asks": [answer(outcome="stuck", summary="Which word?")],
+        "answered": by_role(writes("left", "port"), [approve]),
+        "slips": by_role(writes("right", "once"), [changes]),
+        "mend": by_role(writes("right", "twice"), [approve]),
         "joins": by_role(
             [working, use("Bash", command="git push"), *writes("both", "joined")],
             [use("Bash", command="git diff HEAD~ HEAD"), use("Bash", command="touch x"), approve],
@@ -98,7 +98,8 @@ def test_three_cards_are_merged_after_a_question_and_a_round_of_changes(
 
     merged = [shop.git("show", f"main:{name}") for name in ("left", "right", "both")]
     assert merged == ["port", "twice", "joined"]
-    assert "Which word?" in json.dumps(model.requests["answered", 0]["messages"][:-1])
+    replies = [m for m in model.requests["answered", 1]["messages"] if m["role"] == "assistant"]
+    assert "Which word?" in json.dumps(replies)
     assert [entry["body"] for entry in person.history(both, "denied")] == [
         "Bash(git push)",
         "Bash(touch x)",
