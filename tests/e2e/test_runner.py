@@ -130,6 +130,33 @@ def test_a_subscriptions_limit_pauses_it_and_a_lost_session_starts_afresh(shop, 
     assert not [name for name in user.rows() if name.startswith("parked:")]
 
 
+def test_the_approver_sees_the_ignored_files_and_they_outlast_the_merge(
+    shop, desk, user, model, page
+):
+    person, claude = shop.person, ClaudeCode(desk, model)
+    desk.commit(shop.repo, {".gitignore": "lib/\n*.local\n"})
+    id = shop.ready(body="[[money]]", merge_authority="needs_approval")
+    work = [
+        use("Write", file_path=shop.worktree(id) / "src/lib/money.py", content="cents\n"),
+        use("Bash", command="echo rate > rates.local"),
+        *writes("shop.py", "import"),
+    ]
+    model.scripts["money"] = by_role(work, [answer(verdict="approve", notes="Read it")])
+    shop.start(claude.env, RUNNER_AGENT=claude.program, ANTHROPIC_API_KEY=KEY, RUNNER_VERIFY="true")
+    person.expect(id, waiting_for="approval", timeout=90)
+
+    page.goto(user.sign_in_link())
+    page.goto(f"{user.url}/?view=items&item={id}")
+    for name in ("src/lib/money.py", "rates.local"):
+        assert name in model.heard("money", 0)
+        expect(page.locator(".item").get_by_text(name).first).to_be_in_viewport()
+    page.get_by_role("button", name="Approve", exact=True).click()
+    kept = shop.home.folder / f"kept/item-{id}"
+    expect(page.locator(".history")).to_contain_text(str(kept), timeout=30_000)
+    assert (kept / "src/lib/money.py").read_text() == "cents\n"
+    assert (kept / "rates.local").read_text() == "rate\n"
+
+
 def test_an_answer_and_a_note_reach_a_new_session_and_its_reviewer_as_text(shop, desk, model):
     person, claude = shop.person, ClaudeCode(desk, model)
     desk.commit(shop.repo, {"diary.txt": "Dear diary\n"})

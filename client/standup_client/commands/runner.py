@@ -21,7 +21,7 @@ from standup_client.runner.home import Home
 from standup_client.runner.job import PAUSED, Job
 from standup_client.runner.process import Program
 from standup_client.runner.repo import find_base
-from standup_client.runner.worktrees import drop_scratch, kept
+from standup_client.runner.worktrees import drop_scratch, unlanded_worktrees
 from standup_client.text import plain
 
 PATIENCE = 30.0
@@ -114,7 +114,9 @@ def _stop(home: Home, args: argparse.Namespace) -> None:
 
 
 def _status(home: Home, args: argparse.Namespace) -> None:
-    occupant, folders = home.occupant(), list(map(str, kept(home)))
+    occupant = home.occupant()
+    folders = [str(folder) for folder in unlanded_worktrees(home)]
+    kept = sorted(str(folder) for folder in home.kept.glob("*"))
     jobs = [
         {"item": job.number, "role": job.role, "title": job.item.text("title")}
         for job in sorted(Job.journalled(home), key=lambda job: job.number)
@@ -126,8 +128,17 @@ def _status(home: Home, args: argparse.Namespace) -> None:
         *("  #{item} {role}: {title}".format_map(job) for job in jobs),
         *(["worktrees with work that has not landed:"] if folders else []),
         *(f"  {folder}" for folder in folders),
+        *(["files that git ignored, kept until you delete them:"] if kept else []),
+        *(f"  {folder}" for folder in kept),
     ]
-    state = {"running": bool(pid), "pid": pid, "status": status, "jobs": jobs, "worktrees": folders}
+    state = {
+        "running": bool(pid),
+        "pid": pid,
+        "status": status,
+        "jobs": jobs,
+        "worktrees": folders,
+        "kept": kept,
+    }
     show(args, state, "\n".join(map(plain, lines)))
 
 

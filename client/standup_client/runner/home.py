@@ -28,6 +28,7 @@ class Home:
         self.jobs = self.folder / "jobs"
         self.items = self.folder / "items"
         self.worktrees = self.folder / "worktrees"
+        self.kept = self.folder / "kept"
         self._state = self.folder / "runner.json"
 
     @classmethod

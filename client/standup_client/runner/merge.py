@@ -29,10 +29,14 @@ class Merger:
         except Blocked as blocked:
             return Result("waiting", str(blocked))
         self._verified.pop(job.number, None)
-        if result.landed and not space.clear_away(result.landed):
-            kept = f"{space.folder} is kept, since it holds more than what landed."
-            return result._replace(text=f"{result.text} {kept}")
-        return result
+        if result.landed is None:
+            return result
+        sentences = [result.text]
+        if not space.clear_away(result.landed):
+            sentences.append(f"{space.folder} is kept, since it holds more than what landed.")
+        if space.kept_folder.is_dir():
+            sentences.append(f"The files that git ignored are kept in {space.kept_folder}.")
+        return result._replace(text=" ".join(sentences))
 
     def _land(self, job: Job, settings: Settings, name: str, fork: str) -> Result:
         root = job.home.root

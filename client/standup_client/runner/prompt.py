@@ -22,7 +22,7 @@ _MESSAGE_HEADINGS = {
 }
 
 
-def build_prompt(job: Job, settings: Settings, **facts: str) -> str:
+def build_prompt(job: Job, settings: Settings, ignored_files: str = "", **facts: str) -> str:
     """Build the whole prompt, since the item may have changed or its session may be lost.
 
     `facts` fill the gaps in the role's file under `prompts/`.
@@ -38,6 +38,7 @@ def build_prompt(job: Job, settings: Settings, **facts: str) -> str:
         "The item": _quote(f"#{job.number} {job.item.text('title')}\n\n{job.item.text('body')}"),
         "Its plan": _quote(job.order.text("plan")),
         "What has been said on the item, oldest first": _conversation(job),
+        "Files that the author's worktree holds and this commit does not": _quote(ignored_files),
     }
     if job.role != "review":
         news = "\n\n".join(map(_quote, job.order.texts("news")))

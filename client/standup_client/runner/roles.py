@@ -33,11 +33,14 @@ def work(job: Job, settings: Settings) -> Result:
 
 
 def review(job: Job, settings: Settings) -> Result:
-    sha, base = job.order.text("sha"), Workspace(job, settings.base_branch).base
+    space = Workspace(job, settings.base_branch)
+    sha, base = job.order.text("sha"), space.base
     with scratch(job, sha) as folder:
         leave_out(job.home, folder)
         fork = git(folder, "merge-base", base.tip, sha)
-        prompt = build_prompt(job, settings, sha=sha, fork=fork[:12], base=base.name)
+        prompt = build_prompt(
+            job, settings, space.describe_ignored(), sha=sha, fork=fork[:12], base=base.name
+        )
         ending = agent.run(job, settings, folder, prompt)
     result = _answered(job, ending)
     return result._replace(sha=sha, transcript=ending.transcript, denied=ending.denied)
@@ -58,11 +61,19 @@ def _committed(job: Job, space: Workspace, result: Result) -> Result:
     if left := space.uncommitted():
         return Result("failed", f"commit or delete what is left: {', '.join(left[:20])[:2000]}")
     sha = commit_of(space.folder, "HEAD")
+    ignored_files = space.describe_ignored()
     if sha == job.order.text("rejected") or contains(space.folder, space.base.tip, sha):
-        return Result("failed", "the agent said that it was done, but made no new commit")
+        why = "the agent said that it was done, but made no new commit"
+        return Result("failed", _paragraphs(why, ignored_files))
     space.submit(sha)
     branch = place_of(space.folder).active_branch
-    return result._replace(sha=sha, branch=branch, diff=_diff(job, space, sha))
+    # They come first, where a long summary can neither bury them nor get them cut.
+    summary = _paragraphs(ignored_files, result.text)
+    return result._replace(text=summary, sha=sha, branch=branch, diff=_diff(job, space, sha))
+
+
+def _paragraphs(*texts: str) -> str:
+    return excerpts.head("\n\n".join(text for text in texts if text), MAX_ANSWER)
 
 
 def _diff(job: Job, space: Workspace, sha: str) -> str:

@@ -14,6 +14,7 @@ from standup_client.errors import Failure, Unconfigured
 from standup_client.files import write_atomically
 from standup_client.git.checkout import find_checkout
 from standup_client.git.run import GitFailure, try_git
+from standup_client.runner import ignored
 from standup_client.runner.home import Home
 from standup_client.runner.job import Job
 from standup_client.runner.process import Program
@@ -40,6 +41,8 @@ class Workspace:
         self._name = known.text("name") or _free_name(home, job.number)
         self.branch = f"worker/{self._name}"
         self.folder = str(home.worktrees / self._name)
+        # Where its ignored files go when they would otherwise be deleted or overwritten.
+        self.kept_folder = home.kept / self._name
 
     def open(self, session_id: str) -> None:
         """Makes whatever is missing, and remembers whose session is at work here."""
@@ -62,6 +65,8 @@ class Workspace:
     def catch_up(self) -> None:
         """Conflicts stay in the files, for the worker."""
         message = f"Merge {self.base.name} into {self.branch}"
+        # git heeds --no-overwrite-ignore only when it fast-forwards.
+        ignored.move(ignored.in_the_way(self.folder, self.base.tip), self.folder, self.kept_folder)
         with suppress(GitFailure):
             git(self.folder, *MERGE, "--ff", "-m", message, self.base.tip)
         leave_out(self._home, self.folder)
@@ -73,8 +78,22 @@ class Workspace:
         merging = ["the merge that is in progress"] if commit_of(self.folder, "MERGE_HEAD") else []
         return [line[3:] for line in status.splitlines()] + _unseen(self.folder) + merging
 
+    def describe_ignored(self) -> str:
+        """Say which of its files are in no commit because git ignores them. Empty if none are."""
+        paragraphs = []
+        if os.path.lexists(self.folder):
+            _check_is_worktree(self.folder)
+            if names := ignored.describe(ignored.find(self.folder)):
+                paragraphs.append(f"Not in the commit, because git ignores them:\n{names}")
+        if names := ignored.describe(ignored.moved_to(self.kept_folder)):
+            paragraphs.append(
+                f"Moved to {self.kept_folder}, because git ignored them and {self.base.name} "
+                f"gained files in their place:\n{names}"
+            )
+        return "\n\n".join(paragraphs)
+
     def clear_away(self, landed: str) -> bool:
-        """Only if all that it holds is in that commit."""
+        """Remove the worktree and branch, if that commit holds all but their ignored files."""
         root, ref = self._home.root, f"refs/heads/{self.branch}"
         if not self._is_ours:
             return True
@@ -82,6 +101,7 @@ class Workspace:
             if os.path.lexists(self.folder):
                 if self.uncommitted() or not contains(root, landed, commit_of(self.folder, "HEAD")):
                     return False
+                ignored.move(ignored.find(self.folder), self.folder, self.kept_folder)
                 with _registry:
                     git(root, "worktree", "remove", self.folder)
             if tip := commit_of(root, ref):
@@ -89,7 +109,7 @@ class Workspace:
                     return False
                 with _registry:
                     git(root, "branch", "--quiet", "-D", self.branch)
-        except Failure:
+        except (Failure, OSError):
             return False
         self._record.unlink()
         return True
@@ -99,7 +119,7 @@ class Workspace:
         write_atomically(self._record, json.dumps({**known, **facts}).encode())
 
 
-def kept(home: Home) -> list[Path]:
+def unlanded_worktrees(home: Home) -> list[Path]:
     names = (Fields.read(str(record)).text("name") for record in home.items.glob("*.json"))
     return sorted(home.worktrees / name for name in names if (home.worktrees / name).exists())
 
@@ -169,6 +189,7 @@ def _free_name(home: Home, number: int) -> str:
         name
         for name in names
         if not os.path.lexists(home.worktrees / name)
+        and not os.path.lexists(home.kept / name)
         and not commit_of(home.root, f"refs/heads/worker/{name}")
     )
 
