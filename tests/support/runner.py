@@ -28,7 +28,11 @@ class Shop:
         if settings or not self.home.settings.exists():
             self.configure(**settings)
         self.process = self.machine.start(STANDUP, "runner", "start", cwd=self.repo, env=env)
-        eventually(lambda: self.home.occupant().number("pid") == self.process.pid, explain=self.log)
+        eventually(self._has_started, explain=self.log)
+
+    def _has_started(self):
+        runner = self.home.occupant()
+        return runner and runner.pid == self.process.pid
 
     def kill(self):
         self.process.kill()

@@ -91,7 +91,8 @@ def _detach(home: Home) -> int:
     for _ in _patiently('the runner is slow to start; see "standup runner logs"'):
         if child.poll() is not None:
             raise Failure(errors.read_text("utf-8", "replace").removeprefix("standup: ").strip())
-        if home.occupant().number("pid") == child.pid:
+        occupant = home.occupant()
+        if occupant and occupant.pid == child.pid:
             break
     return child.pid
 
@@ -99,10 +100,10 @@ def _detach(home: Home) -> int:
 def _stop(home: Home, args: argparse.Namespace) -> None:
     """Also the agents of a runner that was killed."""
     if occupant := home.occupant():
-        pid = int(occupant.number("pid"))
+        pid = occupant.pid
         os.kill(pid, signal.SIGTERM)
         for _ in _patiently(f"runner {pid} is still finishing a git command, and will then stop"):
-            if not processes.is_running(pid, occupant.text("started")):
+            if not processes.is_running(pid, occupant.started):
                 break
     for job in Job.journalled(home):
         if (program := Program(job)).is_running:
@@ -118,11 +119,13 @@ def _status(home: Home, args: argparse.Namespace) -> None:
     folders = [str(folder) for folder in unlanded_worktrees(home)]
     kept = sorted(str(folder) for folder in home.kept.glob("*"))
     jobs = [
-        {"item": job.number, "role": job.role, "title": job.item.text("title")}
-        for job in sorted(Job.journalled(home), key=lambda job: job.number)
+        {"item": job.item.id, "role": job.role, "title": job.item.title}
+        for job in sorted(Job.journalled(home), key=lambda job: job.item.id)
         if not job.result
     ]
-    pid, status = int(occupant.number("pid")) or None, occupant.text("status") or None
+    pid = status = None
+    if occupant:
+        pid, status = occupant.pid, occupant.status
     lines = [
         f"runner {pid}: {status}" if occupant else 'not running; run "standup runner start"',
         *("  #{item} {role}: {title}".format_map(job) for job in jobs),

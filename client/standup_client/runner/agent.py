@@ -60,12 +60,13 @@ def _start(
     claude = Claude()
     hook = claude.entry(hook_command(claude.name, portable=False))
     hooks = {event: [hook] for event in claude.hooks}
-    job.save("settings.json", {"hooks": hooks, "permissions": permissions(job.role, settings)})
+    claude_settings = {"hooks": hooks, "permissions": permissions(job.role, settings)}
+    write_atomically(job.folder / "settings.json", json.dumps(claude_settings).encode())
     write_atomically(job.home.check, f"#!/bin/sh\n{settings.verify}\n".encode(), 0o700)
     command = [
         *settings.agent,
         *("-p", "--output-format", "stream-json", "--verbose"),
-        *("--resume" if resume else "--session-id", job.order.text("session_id")),
+        *("--resume" if resume else "--session-id", job.spec.session_id),
         *("--permission-mode", "acceptEdits" if job.role == "work" else "dontAsk"),
         *("--settings", str(job.folder / "settings.json")),
         *("--json-schema", _schema(job.role)),
@@ -73,7 +74,7 @@ def _start(
         *(("--allowedTools", settings.allowed_tools) if settings.allowed_tools else ()),
     ]
     role = "reviewer" if job.role == "review" else "worker"
-    env = {**settings.account, "STANDUP_ROLE": role, "STANDUP_ITEM": str(job.number)}
+    env = {**settings.account, "STANDUP_ROLE": role, "STANDUP_ITEM": str(job.item.id)}
     program.start(command, cwd, env, prompt)
 
 

@@ -9,21 +9,22 @@ from collections import defaultdict
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from standup_client.api import Board, session_path
+from standup_client.api import Board, Json, session_path
 from standup_client.config import Config
 from standup_client.errors import Away, Failure, Refused, SignedOut, Unconfigured
 from standup_client.git.checkout import place_of
-from standup_client.items.calls import operate
+from standup_client.items.calls import TIMEOUT
 from standup_client.redact import safe_line
 from standup_client.runner import roles, settings
 from standup_client.runner.ending import LONG_REST
 from standup_client.runner.home import Home
-from standup_client.runner.job import PAUSED, Job, Result, Stopped
+from standup_client.runner.job import PAUSED, Job, Stopped
 from standup_client.runner.merge import Merger
 from standup_client.runner.process import Program
+from standup_client.runner.protocol import NextJobReply, NextJobRequest, Result, finish_job_request
 from standup_client.runner.worktrees import drop_scratch
-from standup_client.shapes import Fields
 from standup_client.text import count
+from standup_client.typed import Malformed, decode, encode
 from standup_client.watch import feed
 
 VOUCH_EVERY = 10.0
@@ -67,11 +68,12 @@ class Dispatcher:
     def _take_over(self) -> None:
         """The board gives out again what is dropped here, if it is still wanted."""
         for job in Job.journalled(self._home):
-            program, is_ours = Program(job), job.order.text("board") == self._config.url
+            program = Program(job)
+            is_ours = job.board_url == self._config.url
             if is_ours and job.result:
                 self._jobs[job.id] = job
             elif is_ours and program.pid and job.role != "merge":
-                log.info("#%d %s: adopted from the last runner", job.number, job.role)
+                log.info("#%d %s: adopted from the last runner", job.item.id, job.role)
                 self._begin(job)
             else:
                 program.stop()
@@ -99,6 +101,8 @@ class Dispatcher:
                 pass
         except (Away, Refused, OSError) as failure:
             trouble = str(failure)
+        except Malformed as failure:
+            trouble = f"cannot read the board's job ({failure}); use the same release on both"
         if trouble != self._trouble:
             log.warning(trouble or "the board is back")
             self._trouble = trouble
@@ -108,28 +112,28 @@ class Dispatcher:
                 self._announced = status
 
     def _ask(self) -> bool:
-        request = {
-            "runner": self._home.runner_id,
-            "repo": self._repo,
-            "machine": self._config.machine,
-            "running": list(self._jobs),
-            "has_room": self._agents() < self._concurrency,
-            "is_resting": time.time() < self._rest_until,
-            "status": self._status(),
-        }
-        answer = operate(self._board, "next_job", request)
-        for id in answer.texts("cancelled"):
+        request = NextJobRequest(
+            runner=self._home.runner_id,
+            repo=self._repo,
+            machine=self._config.machine,
+            running=tuple(self._jobs),
+            has_room=self._agents() < self._concurrency,
+            is_resting=time.time() < self._rest_until,
+            status=self._status(),
+        )
+        reply = decode(NextJobReply, self._call("next_job", encode(request)))
+        for id in reply.cancelled:
             self._jobs[id].stopping.set()
-        if order := answer.child("job"):
-            job = Job.accept(self._home, order, self._config.url)
+        if reply.job:
+            job = Job.accept(self._home, reply.job, self._config.url)
             if job.role != "merge":
                 self._rest_until = 0  # Either it is over, or a person has said to try now.
-                log.info("#%d %s: %s", job.number, job.role, safe_line(job.item.text("title")))
+                log.info("#%d %s: %s", job.item.id, job.role, safe_line(job.item.title))
             self._begin(job)
-        return bool(order)
+        return reply.job is not None
 
     def _begin(self, job: Job) -> None:
-        thread = threading.Thread(target=self._do, args=[job, self._turns[job.number]])
+        thread = threading.Thread(target=self._do, args=[job, self._turns[job.item.id]])
         self._jobs[job.id], self._threads[job.id] = job, thread
         thread.start()
 
@@ -137,9 +141,9 @@ class Dispatcher:
         with turn:
             result = self._attempt(job)
         news = f"{job.role}: {result.outcome}. {safe_line(result.text, 200)}"
-        if result.outcome != "waiting" or news != self._last_news.get(job.number):
-            log.info("#%d %s", job.number, news)
-        self._last_news[job.number] = news
+        if result.outcome != "waiting" or news != self._last_news.get(job.item.id):
+            log.info("#%d %s", job.item.id, news)
+        self._last_news[job.item.id] = news
         with suppress(OSError):  # On a full disk, the board can still be told.
             job.conclude(result)
         self._wakes.put(None)
@@ -157,28 +161,30 @@ class Dispatcher:
         except (Failure, OSError) as failure:
             return Result("failed", safe_line(str(failure)))
         except Exception as error:
-            log.exception("#%d %s: a fault in the runner", job.number, job.role)
+            log.exception("#%d %s: a fault in the runner", job.item.id, job.role)
             return Result("failed", safe_line(f"a fault in the runner: {error!r}"))
         finally:
             Program(job).stop()
 
     def _report(self) -> None:
-        for job in [job for job in self._jobs.values() if job.result]:
-            if (until := job.result.number("rest_until")) > self._rest_until:
-                self._rest_until, self._rest_cause = until, job.result.text("text")
+        for job in list(self._jobs.values()):
+            result = job.result
+            if result is None:
+                continue
+            if result.rest_until > self._rest_until:
+                self._rest_until, self._rest_cause = result.rest_until, result.text
             try:
-                self._finish(job, job.result)
+                self._call("finish_job", finish_job_request(job.spec, result))
             except Refused as refusal:
-                why = f"the board refused the result: {refusal}"
+                failed = Result("failed", f"the board refused the result: {refusal}")
                 with suppress(Refused):  # It does not know the item at all.
-                    self._finish(job, Fields({"outcome": "failed", "text": why}))
+                    self._call("finish_job", finish_job_request(job.spec, failed))
             if thread := self._threads.pop(job.id, None):
                 thread.join()
             self._jobs.pop(job.id).forget()
 
-    def _finish(self, job: Job, result: Fields) -> None:
-        request = {**result.raw, "rest_until": None, "id": job.number, "job": job.id}
-        operate(self._board, "finish_job", request)
+    def _call(self, operation: str, request: Json) -> Json:
+        return self._board.call("POST", f"/ops/{operation}", request, TIMEOUT)
 
     def _wind_down(self) -> None:
         for job in self._jobs.values():

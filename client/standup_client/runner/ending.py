@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from standup_client.redact import mask, safe_line
 from standup_client.runner import excerpts
-from standup_client.runner.job import Result
+from standup_client.runner.protocol import Result
 from standup_client.shapes import Fields
 
 MAX_TRANSCRIPT = 100_000

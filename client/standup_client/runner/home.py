@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from standup_client import processes
 from standup_client.config import host_name
 from standup_client.errors import Failure
 from standup_client.files import write_atomically
 from standup_client.git.checkout import find_checkout
-from standup_client.shapes import Fields
+from standup_client.runner.records import read_record, write_record
+
+
+class RunnerStatus(NamedTuple):
+    """Which process the repo's runner is, and what it says that it is doing."""
+
+    pid: int
+    started: str
+    status: str
 
 
 class Home:
@@ -66,11 +74,11 @@ class Home:
     def announce(self, status: str) -> None:
         me = processes.look_up(os.getpid())
         assert me is not None
-        state = {"pid": me.pid, "started": me.started, "status": status}
-        write_atomically(self._state, json.dumps(state).encode())
+        write_record(self._state, RunnerStatus(me.pid, me.started, status))
 
-    def occupant(self) -> Fields:
-        """What the runner last announced. Empty if none is running."""
-        state = Fields.read(str(self._state))
-        is_alive = processes.is_running(int(state.number("pid")), state.text("started"))
-        return state if is_alive else Fields(None)
+    def occupant(self) -> RunnerStatus | None:
+        """Read what the runner last said of itself. None if no runner is running."""
+        runner = read_record(RunnerStatus, self._state)
+        if runner and processes.is_running(runner.pid, runner.started):
+            return runner
+        return None

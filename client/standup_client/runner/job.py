@@ -3,73 +3,74 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import shutil
 import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client.files import write_atomically
 from standup_client.runner.home import Home
-from standup_client.shapes import Fields
-
-
-class Result(NamedTuple):
-    """Named as `finish_job` names them, but for the last."""
-
-    outcome: str
-    text: str = ""
-    sha: str | None = None
-    branch: str | None = None
-    landed: str | None = None
-    diff: str = ""
-    transcript: str = ""
-    test_run: str = ""
-    denied: tuple[str, ...] = ()
-    # No agent should be started before this time.
-    rest_until: float = 0
-
+from standup_client.runner.protocol import Item, JobSpec, Result
+from standup_client.runner.records import read_record, write_record
+from standup_client.typed import encode
 
 PAUSED = Result("paused", "Stopped, with its work kept")
+
+_SPEC_FILE = "order.json"
+_RESULT_FILE = "result.json"
+# Stands in for a spec that cannot be read, so that the job's program can still be stopped.
+_UNREADABLE = JobSpec(id="", role="", session_id="", started_at=0, item=Item(0, 0, title=""))
 
 
 class Stopped(Exception):
     """The job was called off, or the runner is stopping."""
 
 
+class _Origin(NamedTuple):
+    """What the journal adds to a job's spec."""
+
+    board: str
+
+
 class Job:
-    def __init__(self, home: Home, folder: Path, order: Fields) -> None:
-        self.home, self.folder, self.order = home, folder, order
-        self.id, self.role = order.text("id"), order.text("role")
-        self.item = order.child("item")
-        self.number = int(self.item.number("id"))
+    def __init__(self, home: Home, folder: Path, spec: JobSpec, board_url: str) -> None:
+        self.home = home
+        self.folder = folder
+        self.spec = spec
+        self.board_url = board_url
+        self.id = spec.id
+        self.role = spec.role
+        self.item = spec.item
         self.stopping = threading.Event()
-        self.result = Fields.read(str(folder / "result.json"))
+        self.result = read_record(Result, folder / _RESULT_FILE)
 
     @classmethod
-    def accept(cls, home: Home, order: Fields, board: str) -> Job:
-        name = hashlib.sha256(order.text("id").encode()).hexdigest()[:12]
-        job = cls(home, home.jobs / name, order)
-        job.folder.mkdir(parents=True, exist_ok=True)
-        job.save("order.json", {**order.raw, "board": board})
-        return job
+    def accept(cls, home: Home, spec: JobSpec, board_url: str) -> Job:
+        """Begin the journal of a job that the board has just given out."""
+        folder = home.jobs / hashlib.sha256(spec.id.encode()).hexdigest()[:12]
+        write_record(folder / _SPEC_FILE, {**encode(spec), **encode(_Origin(board_url))})
+        return cls(home, folder, spec, board_url)
 
     @classmethod
     def journalled(cls, home: Home) -> list[Job]:
-        orders = sorted(home.jobs.glob("*/order.json"))
-        return [cls(home, path.parent, Fields.read(str(path))) for path in orders]
+        """Read each job that has a journal. A damaged one belongs to no board."""
+        jobs = []
+        for path in sorted(home.jobs.glob(f"*/{_SPEC_FILE}")):
+            spec = read_record(JobSpec, path)
+            origin = read_record(_Origin, path)
+            if spec and origin:
+                jobs.append(cls(home, path.parent, spec, origin.board))
+            else:
+                jobs.append(cls(home, path.parent, _UNREADABLE, board_url=""))
+        return jobs
 
     @property
     def scratch(self) -> Path:
         """Where its throwaway checkout goes, if it needs one."""
         return self.home.worktrees / f"scratch-{self.folder.name}"
 
-    def save(self, name: str, data: object) -> None:
-        write_atomically(self.folder / name, json.dumps(data).encode())
-
     def conclude(self, result: Result) -> None:
-        self.result = Fields(result._asdict())
-        self.save("result.json", self.result.raw)
+        self.result = result
+        write_record(self.folder / _RESULT_FILE, result)
 
     def go_on(self) -> None:
         if self.stopping.is_set():

@@ -5,9 +5,10 @@ from __future__ import annotations
 from standup_client.git.run import GitFailure
 from standup_client.redact import mask
 from standup_client.runner import excerpts, landing
-from standup_client.runner.job import Job, Result
+from standup_client.runner.job import Job
 from standup_client.runner.landing import Blocked, Moved
 from standup_client.runner.process import Program
+from standup_client.runner.protocol import Result
 from standup_client.runner.repo import MERGE, Base, contains, find_base, git
 from standup_client.runner.settings import Settings
 from standup_client.runner.worktrees import Workspace, scratch
@@ -28,7 +29,7 @@ class Merger:
             result = self._land(job, settings, space.base.name, space.fork)
         except Blocked as blocked:
             return Result("waiting", str(blocked))
-        self._verified.pop(job.number, None)
+        self._verified.pop(job.item.id, None)
         if result.landed is None:
             return result
         sentences = [result.text]
@@ -50,7 +51,7 @@ class Merger:
         raise Blocked(f"{name} moves more often than a merge takes")
 
     def _try(self, job: Job, settings: Settings, base: Base, fork: str) -> Result:
-        root, sha = job.home.root, job.order.text("sha")
+        root, sha = job.home.root, job.spec.sha
         if settings.push and base.tip != base.remote:
             raise Blocked(f"Push {base.name} first: the runner does not publish your own commits")
         if contains(root, base.tip, sha):
@@ -77,17 +78,17 @@ class Merger:
         return result._replace(text=text)
 
     def _prepared(self, job: Job, settings: Settings, base: Base) -> Result:
-        inputs = (base.tip, job.order.text("sha"), settings.verify)
-        known = self._verified.get(job.number)
+        inputs = (base.tip, job.spec.sha, settings.verify)
+        known = self._verified.get(job.item.id)
         if known is None or known[0] != inputs:
-            known = self._verified[job.number] = inputs, _merge_apart(job, settings, base)
+            known = self._verified[job.item.id] = inputs, _merge_apart(job, settings, base)
         return known[1]
 
 
 def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
-    sha = job.order.text("sha")
+    sha = job.spec.sha
     # commitlint and its like let "Merge … into …" pass.
-    message = f"Merge item {job.number} into {base.name}: {job.item.text('title')}"
+    message = f"Merge item {job.item.id} into {base.name}: {job.item.title}"
     with scratch(job, base.tip) as folder:
         try:
             git(folder, *MERGE, "--no-ff", "--commit", "-m", message, sha)

@@ -8,11 +8,12 @@ import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from standup_client import processes
 from standup_client.git.run import REDIRECTS
 from standup_client.runner.job import Job, Stopped
-from standup_client.shapes import Fields
+from standup_client.runner.records import read_record, write_record
 
 GRACE = 3.0
 LOOK_EVERY = 0.2
@@ -21,14 +22,22 @@ LOOK_EVERY = 0.2
 _WRAPPER = 'read go || exit; "$@" <"$0/input"; echo $? >"$0/exit"; kill -s KILL 0'
 
 
+class _ProcessRecord(NamedTuple):
+    """The start time tells a process from a later one with the same id."""
+
+    pid: int = 0
+    started: str = ""
+
+
 class Program:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._child: subprocess.Popen[bytes] | None = None
         self._exit = job.folder / "exit"
         self.output = job.folder / "output"
-        known = Fields.read(str(job.folder / "process.json"))
-        self.pid, self._started = int(known.number("pid")), known.text("started")
+        self._record_file = job.folder / "process.json"
+        record = read_record(_ProcessRecord, self._record_file) or _ProcessRecord()
+        self.pid, self._started = record.pid, record.started
 
     @property
     def is_running(self) -> bool:
@@ -58,7 +67,7 @@ class Program:
         with child.stdin:
             if process := processes.look_up(child.pid):
                 self.pid, self._started = process.pid, process.started
-                job.save("process.json", {"pid": self.pid, "started": self._started})
+                write_record(self._record_file, _ProcessRecord(process.pid, process.started))
                 child.stdin.write(b"go\n")
 
     def wait(self, timeout: int) -> str:

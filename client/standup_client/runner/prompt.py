@@ -6,8 +6,8 @@ from pathlib import Path
 from string import Template
 
 from standup_client.runner.job import Job
+from standup_client.runner.protocol import Message
 from standup_client.runner.settings import Settings
-from standup_client.shapes import Fields
 from standup_client.text import count, plain
 
 # `Home.check`, as seen from a worktree.
@@ -35,29 +35,29 @@ def build_prompt(job: Job, settings: Settings, ignored_files: str = "", **facts:
     parts = [Template(template.read_text("utf-8")).substitute(facts, testing=testing)]
 
     sections = {
-        "The item": _quote(f"#{job.number} {job.item.text('title')}\n\n{job.item.text('body')}"),
-        "Its plan": _quote(job.order.text("plan")),
+        "The item": _quote(f"#{job.item.id} {job.item.title}\n\n{job.item.body}"),
+        "Its plan": _quote(job.spec.plan),
         "What has been said on the item, oldest first": _conversation(job),
         "Files that the author's worktree holds and this commit does not": _quote(ignored_files),
     }
     if job.role != "review":
-        news = "\n\n".join(map(_quote, job.order.texts("news")))
+        news = "\n\n".join(map(_quote, job.spec.news))
         sections["What has happened since your last turn"] = news
     parts += [f"# {heading}\n\n{text}\n" for heading, text in sections.items() if text]
     return "\n".join(parts)
 
 
 def _conversation(job: Job) -> str:
-    paragraphs = [_message(message) for message in job.order.children("messages")]
-    if left_out := int(job.order.number("messages_left_out")):
+    paragraphs = [_message(message) for message in job.spec.messages]
+    if left_out := job.spec.messages_left_out:
         paragraphs.append(f"There was no room for {count(left_out, 'other message')}.")
     return "\n\n".join(paragraphs)
 
 
-def _message(message: Fields) -> str:
-    author = plain(message.text("author")) or "an agent"
-    heading = _MESSAGE_HEADINGS[message.text("kind")].format(author=author)
-    return f"{heading}\n{_quote(message.text('text'))}"
+def _message(message: Message) -> str:
+    author = plain(message.author or "an agent")
+    heading = _MESSAGE_HEADINGS.get(message.kind, "From {author}:").format(author=author)
+    return f"{heading}\n{_quote(message.text)}"
 
 
 def _quote(text: str) -> str:

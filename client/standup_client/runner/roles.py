@@ -6,9 +6,10 @@ from standup_client.git.checkout import place_of
 from standup_client.redact import mask, mask_keys
 from standup_client.runner import agent, excerpts
 from standup_client.runner.ending import Ending
-from standup_client.runner.job import Job, Result
+from standup_client.runner.job import Job
 from standup_client.runner.process import Program
 from standup_client.runner.prompt import build_prompt
+from standup_client.runner.protocol import Result
 from standup_client.runner.repo import commit_of, contains, git
 from standup_client.runner.settings import Settings
 from standup_client.runner.worktrees import Workspace, leave_out, scratch
@@ -19,10 +20,10 @@ MAX_DIFF = 240_000
 
 def work(job: Job, settings: Settings) -> Result:
     """Planning too: it is the same session, in the same place."""
-    space, session_id = Workspace(job, settings.base_branch), job.order.text("session_id")
+    space, session_id = Workspace(job, settings.base_branch), job.spec.session_id
     if not Program(job).pid:
         space.open(session_id)
-        if job.order.flag("behind"):
+        if job.spec.behind:
             space.catch_up()
     prompt = build_prompt(job, settings, branch=space.branch, base=space.base.name)
     ending = agent.run(job, settings, space.folder, prompt, resume=space.session_id == session_id)
@@ -34,7 +35,7 @@ def work(job: Job, settings: Settings) -> Result:
 
 def review(job: Job, settings: Settings) -> Result:
     space = Workspace(job, settings.base_branch)
-    sha, base = job.order.text("sha"), space.base
+    sha, base = job.spec.sha, space.base
     with scratch(job, sha) as folder:
         leave_out(job.home, folder)
         fork = git(folder, "merge-base", base.tip, sha)
@@ -62,7 +63,7 @@ def _committed(job: Job, space: Workspace, result: Result) -> Result:
         return Result("failed", f"commit or delete what is left: {', '.join(left[:20])[:2000]}")
     sha = commit_of(space.folder, "HEAD")
     ignored_files = space.describe_ignored()
-    if sha == job.order.text("rejected") or contains(space.folder, space.base.tip, sha):
+    if sha == job.spec.rejected or contains(space.folder, space.base.tip, sha):
         why = "the agent said that it was done, but made no new commit"
         return Result("failed", _paragraphs(why, ignored_files))
     space.submit(sha)

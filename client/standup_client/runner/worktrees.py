@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 import itertools
-import json
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from standup_client.errors import Failure, Unconfigured
-from standup_client.files import write_atomically
 from standup_client.git.checkout import find_checkout
 from standup_client.git.run import GitFailure, try_git
 from standup_client.runner import ignored
 from standup_client.runner.home import Home
 from standup_client.runner.job import Job
 from standup_client.runner.process import Program
+from standup_client.runner.records import read_record, write_record
 from standup_client.runner.repo import MERGE, commit_of, contains, find_base, git
-from standup_client.shapes import Fields
 
 # git fails on meeting a worktree that another git has half made.
 _registry = threading.Lock()
+
+
+class _WorkspaceRecord(NamedTuple):
+    """What the runner remembers of an item between its jobs."""
+
+    # Of its folder, and of its branch after "worker/".
+    name: str = ""
+    base: str = ""
+    session_id: str = ""
+    # Where the work that was last put up for review leaves the base.
+    fork: str = ""
 
 
 class Workspace:
@@ -31,14 +41,14 @@ class Workspace:
     def __init__(self, job: Job, base_branch: str) -> None:
         self._home = home = job.home
         # A new board counts from 1 again, so the number alone may be another item's.
-        self._record = home.items / f"{job.number}-{job.item.number('created_at'):.3f}.json"
-        known = Fields.read(str(self._record))
-        self.base = find_base(home.root, base_branch, known.text("base"))
-        self.session_id = known.text("session_id")
-        # Where the work that was last put up for review leaves the base.
-        self.fork = known.text("fork")
-        self._is_ours = bool(known)
-        self._name = known.text("name") or _free_name(home, job.number)
+        self._record_file = home.items / f"{job.item.id}-{job.item.created_at:.3f}.json"
+        record = read_record(_WorkspaceRecord, self._record_file)
+        self._is_ours = record is not None
+        self._record = record or _WorkspaceRecord()
+        self.base = find_base(home.root, base_branch, self._record.base)
+        self.session_id = self._record.session_id
+        self.fork = self._record.fork
+        self._name = self._record.name or _free_name(home, job.item.id)
         self.branch = f"worker/{self._name}"
         self.folder = str(home.worktrees / self._name)
         # Where its ignored files go when they would otherwise be deleted or overwritten.
@@ -47,7 +57,9 @@ class Workspace:
     def open(self, session_id: str) -> None:
         """Makes whatever is missing, and remembers whose session is at work here."""
         root = self._home.root
-        self._remember(name=self._name, base=self.base.name, session_id=session_id)
+        self._save(
+            self._record._replace(name=self._name, base=self.base.name, session_id=session_id)
+        )
         if not os.path.lexists(self.folder):
             is_new = not commit_of(root, f"refs/heads/{self.branch}")
             start = ("-b", self.branch, self.base.tip) if is_new else (self.branch,)
@@ -60,7 +72,7 @@ class Workspace:
 
     def submit(self, sha: str) -> None:
         self.fork = git(self.folder, "merge-base", self.base.tip, sha)
-        self._remember(fork=self.fork)
+        self._save(self._record._replace(fork=self.fork))
 
     def catch_up(self) -> None:
         """Conflicts stay in the files, for the worker."""
@@ -111,17 +123,18 @@ class Workspace:
                     git(root, "branch", "--quiet", "-D", self.branch)
         except (Failure, OSError):
             return False
-        self._record.unlink()
+        self._record_file.unlink()
         return True
 
-    def _remember(self, **facts: str) -> None:
-        known = Fields.read(str(self._record)).raw
-        write_atomically(self._record, json.dumps({**known, **facts}).encode())
+    def _save(self, record: _WorkspaceRecord) -> None:
+        write_record(self._record_file, record)
+        self._record = record
 
 
 def unlanded_worktrees(home: Home) -> list[Path]:
-    names = (Fields.read(str(record)).text("name") for record in home.items.glob("*.json"))
-    return sorted(home.worktrees / name for name in names if (home.worktrees / name).exists())
+    records = (read_record(_WorkspaceRecord, path) for path in home.items.glob("*.json"))
+    folders = (home.worktrees / record.name for record in records if record)
+    return sorted(folder for folder in folders if folder.exists())
 
 
 @contextmanager
