@@ -44,11 +44,12 @@ def _init(home: Home, args: argparse.Namespace) -> None:
 
 
 def _start(home: Home, args: argparse.Namespace) -> None:
+    from standup_client.runner.agent import VENDOR
     from standup_client.runner.dispatcher import Dispatcher, log
 
     login = config.require()
     home.create()
-    current = settings.load(home)
+    current = settings.load(home, VENDOR)
     base = find_base(home.root, current.base_branch)
     terms = (
         f"with {current.mode}, merging into {base.name} "

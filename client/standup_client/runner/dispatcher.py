@@ -15,10 +15,9 @@ from standup_client.errors import Away, Failure, Refused, SignedOut, Unconfigure
 from standup_client.git.checkout import place_of
 from standup_client.items.calls import TIMEOUT
 from standup_client.redact import safe_line
-from standup_client.runner import roles, settings
-from standup_client.runner.ending import LONG_REST
+from standup_client.runner import agent, roles, settings
 from standup_client.runner.home import Home
-from standup_client.runner.job import PAUSED, Job, Stopped
+from standup_client.runner.job import LONG_REST, PAUSED, Job, Stopped
 from standup_client.runner.merge import Merger
 from standup_client.runner.process import Program
 from standup_client.runner.protocol import NextJobReply, NextJobRequest, Result, finish_job_request
@@ -37,7 +36,7 @@ class Dispatcher:
         self._home, self._config = home, config
         self._board = Board(config.url, config.token)
         self._repo = place_of(home.root).repo_id
-        self._concurrency = settings.load(home).concurrency
+        self._concurrency = settings.load(home, agent.VENDOR).concurrency
         self._merger = Merger()
         self._jobs: dict[str, Job] = {}
         self._threads: dict[str, threading.Thread] = {}
@@ -151,7 +150,7 @@ class Dispatcher:
     def _attempt(self, job: Job) -> Result:
         act = {"review": roles.review, "merge": self._merger.merge}.get(job.role, roles.work)
         try:
-            current = settings.load(self._home)
+            current = settings.load(self._home, agent.VENDOR)
             self._concurrency = current.concurrency
             return act(job, current)
         except Stopped:

@@ -15,6 +15,11 @@ from standup_client.typed import encode
 
 PAUSED = Result("paused", "Stopped, with its work kept")
 
+# Seconds in which no agent starts after a fault that is not the item's. The long one is for what
+# only a person can mend, since they are notified of each try.
+SHORT_REST = 300.0
+LONG_REST = 3600.0
+
 _SPEC_FILE = "order.json"
 _RESULT_FILE = "result.json"
 # Stands in for a spec that cannot be read, so that the job's program can still be stopped.

@@ -108,7 +108,7 @@ def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
 def _verify(job: Job, settings: Settings, folder: str) -> tuple[str, str]:
     """What went wrong, if anything, and the end of what it printed."""
     program = Program(job)
-    program.start(["/bin/sh", "-c", settings.verify], folder, {})
+    program.start(["/bin/sh", "-c", settings.verify], folder, settings.environment())
     fault = program.wait(settings.timeout)
     printed = mask(excerpts.read_end(program.output, 2 * MAX_TEST_RUN))
     return fault, excerpts.tail(printed, MAX_TEST_RUN)

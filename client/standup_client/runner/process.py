@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from standup_client import processes
-from standup_client.git.run import REDIRECTS
 from standup_client.runner.job import Job, Stopped
 from standup_client.runner.records import read_record, write_record
 
@@ -44,20 +43,18 @@ class Program:
         return processes.is_running(self.pid, self._started)
 
     def start(self, command: list[str], cwd: str, env: Mapping[str, str], stdin: str = "") -> None:
+        """Start it in a session of its own. `env` is its whole environment."""
         job = self._job
         job.go_on()
         self._exit.unlink(missing_ok=True)
         (job.folder / "input").write_bytes(stdin.encode(errors="replace"))
-        # A key in the shell must not be billed in place of the login that the user expects.
-        dropped = (*REDIRECTS, "ANTHROPIC_API_KEY")
-        inherited = {name: value for name, value in os.environ.items() if name not in dropped}
         # Should the worktree break, git must not find the user's own checkout around it.
         ceiling = {"GIT_CEILING_DIRECTORIES": str(job.home.worktrees)}
         with self.output.open("wb") as output:
             self._child = child = subprocess.Popen(
                 ["/bin/sh", "-c", _WRAPPER, str(job.folder), *command],
                 cwd=cwd,
-                env={**inherited, **ceiling, **env},
+                env={**env, **ceiling},
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

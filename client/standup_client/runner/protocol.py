@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from standup_client.typed import encode
 
+# Of a result's text, in bytes. The board takes a little more.
+MAX_TEXT = 19_000
+
 
 class NextJobRequest(NamedTuple):
     runner: str

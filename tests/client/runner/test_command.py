@@ -1,6 +1,8 @@
 """`standup runner`, and its settings."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -58,7 +60,7 @@ def load(folder, text):
     home.create()
     with home.settings.open("a") as file:
         file.write(f"RUNNER_AGENT=sh\n{text}")
-    return settings.load(home)
+    return settings.load(home, agent.VENDOR)
 
 
 @pytest.mark.parametrize(
@@ -86,3 +88,9 @@ def test_a_worker_may_commit_and_run_the_check_and_a_reviewer_may_not_edit(tmp_p
         "allow": [f"Bash({each}:*)" for each in tests],
         "deny": ["Bash(git push:*)", "Edit", "Write", "NotebookEdit"],
     }
+
+
+def test_only_the_driver_names_the_vendor_or_reads_json_loosely():
+    modules = Path(agent.__file__).parent.glob("*.py")
+    pattern = re.compile("(?i:claude|anthropic)|Fields")
+    assert [path.name for path in modules if pattern.search(path.read_text())] == ["agent.py"]
