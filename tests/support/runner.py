@@ -31,7 +31,7 @@ class Shop:
         eventually(self._has_started, explain=self.log)
 
     def _has_started(self):
-        runner = self.home.occupant()
+        runner = self.home.running_runner()
         return runner and runner.pid == self.process.pid
 
     def kill(self):
@@ -74,8 +74,8 @@ class Shop:
     def close(self):
         if self.process:
             self.kill()
-        if self.home.occupant():
+        if self.home.running_runner():
             self.standup("stop")
-        for job in Job.journalled(self.home):
+        for job in Job.read_journals(self.home):
             Program(job).stop()
         assert "Traceback" not in self.log(), self.log()

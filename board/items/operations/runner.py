@@ -24,7 +24,7 @@ from board.presence.model import State as Presence
 VOUCH_EVERY = 10
 
 
-class Asking(Input):
+class NextJobRequest(Input):
     runner: Annotated[Id, Field(description="The session id of its row on the board")]
     repo: Repo
     machine: Name
@@ -37,13 +37,13 @@ class Asking(Input):
         return self.has_room and (not self.is_resting or bool(item.run and item.run.urged))
 
 
-class Finishing(Result):
+class FinishJobRequest(Result):
     id: Annotated[Number, Field(description="The item")]
     job: Id
 
 
 @operation(Audience.RUNNER)
-async def next_job(call: Call, request: Asking) -> Json:
+async def next_job(call: Call, request: NextJobRequest) -> Json:
     """Take a job, and learn which running ones are `cancelled`. A job that the runner was given
     and does not list as running is given again."""
     runner, shelf = Key(call.owner, request.runner), call.desk.shelf
@@ -55,13 +55,13 @@ async def next_job(call: Call, request: Asking) -> Json:
         is_merging = any(i.job and i.job.role == "merge" for i in current.values())
         item = await _start(call, request, items, is_merging)
     return {
-        "job": item and await _order(call, item),
+        "job": item and await _job_spec(call, item),
         "cancelled": [id for id in request.running if id not in current],
     }
 
 
 @operation(Audience.RUNNER)
-async def finish_job(call: Call, request: Finishing) -> Json:
+async def finish_job(call: Call, request: FinishJobRequest) -> Json:
     """Report how a job ended. The result of one that was cancelled changes no state."""
     desk = call.desk
     before = await desk.shelf.get(call.owner, request.id)
@@ -93,7 +93,9 @@ async def _give_again(call: Call, lost: list[Item]) -> Item | None:
     return None
 
 
-async def _start(call: Call, request: Asking, items: list[Item], is_merging: bool) -> Item | None:
+async def _start(
+    call: Call, request: NextJobRequest, items: list[Item], is_merging: bool
+) -> Item | None:
     """What was begun comes before what is new."""
     desk, runner = call.desk, Key(call.owner, request.runner)
     own = [
@@ -122,7 +124,7 @@ async def _start(call: Call, request: Asking, items: list[Item], is_merging: boo
     return None
 
 
-async def _order(call: Call, item: Item) -> Json:
+async def _job_spec(call: Call, item: Item) -> Json:
     """All that the job needs to know. None of it is a command or a permission."""
     assert item.run is not None
     assert item.job is not None
@@ -144,7 +146,7 @@ async def _order(call: Call, item: Item) -> Json:
     }
 
 
-async def _vouch(call: Call, runner: Key, request: Asking) -> None:
+async def _vouch(call: Call, runner: Key, request: NextJobRequest) -> None:
     """A runner is a row of presence, which goes offline when it stops asking."""
     board = call.desk.board
     state = Presence.WORKING if request.running else Presence.IDLE

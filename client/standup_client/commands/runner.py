@@ -24,7 +24,7 @@ from standup_client.runner.repo import find_base
 from standup_client.runner.worktrees import drop_scratch, unlanded_worktrees
 from standup_client.text import plain
 
-PATIENCE = 30.0
+WAIT_LIMIT = 30.0
 
 
 def runner(parser: Parser) -> int:
@@ -59,7 +59,7 @@ def _start(home: Home, args: argparse.Namespace) -> None:
         pid = _detach(home)
         show(args, {"running": True, "pid": pid}, f"runner {pid} has started, {terms}")
         return
-    with home.occupied():
+    with home.locked():
         file = logging.handlers.RotatingFileHandler(home.log, "a", 2**20, 1, "utf-8")
         handlers: list[logging.Handler] = [file, logging.StreamHandler(sys.stdout)]
         logging.basicConfig(
@@ -89,46 +89,48 @@ def _detach(home: Home) -> int:
             stderr=stderr,
             start_new_session=True,
         )
-    for _ in _patiently('the runner is slow to start; see "standup runner logs"'):
+    for _ in _poll_or_fail('the runner is slow to start; see "standup runner logs"'):
         if child.poll() is not None:
             raise Failure(errors.read_text("utf-8", "replace").removeprefix("standup: ").strip())
-        occupant = home.occupant()
-        if occupant and occupant.pid == child.pid:
+        running = home.running_runner()
+        if running and running.pid == child.pid:
             break
     return child.pid
 
 
 def _stop(home: Home, args: argparse.Namespace) -> None:
     """Also the agents of a runner that was killed."""
-    if occupant := home.occupant():
-        pid = occupant.pid
+    if running := home.running_runner():
+        pid = running.pid
         os.kill(pid, signal.SIGTERM)
-        for _ in _patiently(f"runner {pid} is still finishing a git command, and will then stop"):
-            if not processes.is_running(pid, occupant.started):
+        for _ in _poll_or_fail(
+            f"runner {pid} is still finishing a git command, and will then stop"
+        ):
+            if not processes.is_running(pid, running.started):
                 break
-    for job in Job.journalled(home):
+    for job in Job.read_journals(home):
         if (program := Program(job)).is_running:
             program.stop()
             drop_scratch(job)
-            job.conclude(PAUSED)
+            job.save_result(PAUSED)
     text = "the runner has stopped; its items go on at the next start"
-    show(args, {"running": False}, text if occupant else "no runner is running")
+    show(args, {"running": False}, text if running else "no runner is running")
 
 
 def _status(home: Home, args: argparse.Namespace) -> None:
-    occupant = home.occupant()
+    running = home.running_runner()
     folders = [str(folder) for folder in unlanded_worktrees(home)]
     kept = sorted(str(folder) for folder in home.kept.glob("*"))
     jobs = [
         {"item": job.item.id, "role": job.role, "title": job.item.title}
-        for job in sorted(Job.journalled(home), key=lambda job: job.item.id)
+        for job in sorted(Job.read_journals(home), key=lambda job: job.item.id)
         if not job.result
     ]
     pid = status = None
-    if occupant:
-        pid, status = occupant.pid, occupant.status
+    if running:
+        pid, status = running.pid, running.status
     lines = [
-        f"runner {pid}: {status}" if occupant else 'not running; run "standup runner start"',
+        f"runner {pid}: {status}" if running else 'not running; run "standup runner start"',
         *("  #{item} {role}: {title}".format_map(job) for job in jobs),
         *(["worktrees with work that has not landed:"] if folders else []),
         *(f"  {folder}" for folder in folders),
@@ -166,8 +168,8 @@ def _lines(home: Home, follow: bool) -> Iterator[str]:
         time.sleep(0.25)
 
 
-def _patiently(otherwise: str) -> Iterator[None]:
-    deadline = time.monotonic() + PATIENCE
+def _poll_or_fail(otherwise: str) -> Iterator[None]:
+    deadline = time.monotonic() + WAIT_LIMIT
     while time.monotonic() < deadline:
         yield
         time.sleep(0.02)

@@ -26,7 +26,7 @@ from standup_client.text import count
 from standup_client.typed import Malformed, decode, encode
 from standup_client.watch import feed
 
-VOUCH_EVERY = 10.0
+POLL_EVERY = 10.0
 
 log = logging.getLogger("standup.runner")
 
@@ -41,82 +41,83 @@ class Dispatcher:
         self._jobs: dict[str, Job] = {}
         self._threads: dict[str, threading.Thread] = {}
         # A job waits for its item's last one, which may still be stopping in the same worktree.
-        self._turns: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+        self._item_locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
         # A queue, since a signal handler may put to one.
-        self._wakes: SimpleQueue[None] = SimpleQueue()
+        self._wakeups: SimpleQueue[None] = SimpleQueue()
         self._is_stopping = False
         self._rest_until, self._rest_cause = 0.0, ""
-        self._announced = self._trouble = ""
+        self._written_status = self._last_error = ""
         # By item. A merge that waits is tried often, and logged once.
-        self._last_news: dict[int, str] = {}
+        self._last_logged: dict[int, str] = {}
 
     def run(self) -> None:
-        self._take_over()
+        self._adopt_jobs()
         threading.Thread(target=self._listen, daemon=True).start()
         try:
             while not self._is_stopping:
-                self._round()
+                self._poll()
                 self._sleep()
         finally:
-            self._wind_down()
+            self._shut_down()
 
     def stop(self) -> None:
         self._is_stopping = True
-        self._wakes.put(None)
+        self._wakeups.put(None)
 
-    def _take_over(self) -> None:
-        """The board gives out again what is dropped here, if it is still wanted."""
-        for job in Job.journalled(self._home):
+    def _adopt_jobs(self) -> None:
+        """Go on with the last runner's jobs. The board gives out again any that are dropped."""
+        for job in Job.read_journals(self._home):
             program = Program(job)
             is_ours = job.board_url == self._config.url
             if is_ours and job.result:
                 self._jobs[job.id] = job
             elif is_ours and program.pid and job.role != "merge":
                 log.info("#%d %s: adopted from the last runner", job.item.id, job.role)
-                self._begin(job)
+                self._start_thread(job)
             else:
                 program.stop()
                 drop_scratch(job)
-                job.forget()
+                job.delete_journal()
 
     def _listen(self) -> None:
-        with suppress(SignedOut):  # The next round meets that too.
+        with suppress(SignedOut):  # The next poll meets that too.
             for event, _ in feed.follow(Board(self._config.url, self._config.token), self._repo):
                 if event in ("snapshot", "item", "item_repo"):
-                    self._wakes.put(None)
+                    self._wakeups.put(None)
 
     def _sleep(self) -> None:
         rest = self._rest_until - time.time()
         with suppress(Empty):
-            self._wakes.get(timeout=rest if 0 < rest < VOUCH_EVERY else VOUCH_EVERY)
+            self._wakeups.get(timeout=rest if 0 < rest < POLL_EVERY else POLL_EVERY)
             while True:
-                self._wakes.get_nowait()
+                self._wakeups.get_nowait()
 
-    def _round(self) -> None:
-        trouble = ""
+    def _poll(self) -> None:
+        error = ""
         try:
-            self._report()
-            while not self._is_stopping and self._ask():
+            self._report_results()
+            while not self._is_stopping and self._take_job():
                 pass
         except (Away, Refused, OSError) as failure:
-            trouble = str(failure)
+            error = str(failure)
         except Malformed as failure:
-            trouble = f"cannot read the board's job ({failure}); use the same release on both"
-        if trouble != self._trouble:
-            log.warning(trouble or "the board is back")
-            self._trouble = trouble
-        if (status := trouble or self._status()) != self._announced:
+            error = f"cannot read the board's job ({failure}); use the same release on both"
+        if error != self._last_error:
+            log.warning(error or "the board is back")
+            self._last_error = error
+        if (status := error or self._status()) != self._written_status:
             with suppress(OSError):
-                self._home.announce(status)
-                self._announced = status
+                self._home.write_status(status)
+                self._written_status = status
 
-    def _ask(self) -> bool:
+    def _take_job(self) -> bool:
+        """Ask the board for a job, and start it. False if there was none."""
         request = NextJobRequest(
             runner=self._home.runner_id,
             repo=self._repo,
             machine=self._config.machine,
             running=tuple(self._jobs),
-            has_room=self._agents() < self._concurrency,
+            has_room=self._agent_count() < self._concurrency,
             is_resting=time.time() < self._rest_until,
             status=self._status(),
         )
@@ -128,24 +129,24 @@ class Dispatcher:
             if job.role != "merge":
                 self._rest_until = 0  # Either it is over, or a person has said to try now.
                 log.info("#%d %s: %s", job.item.id, job.role, safe_line(job.item.title))
-            self._begin(job)
+            self._start_thread(job)
         return reply.job is not None
 
-    def _begin(self, job: Job) -> None:
-        thread = threading.Thread(target=self._do, args=[job, self._turns[job.item.id]])
+    def _start_thread(self, job: Job) -> None:
+        thread = threading.Thread(target=self._run_job, args=[job, self._item_locks[job.item.id]])
         self._jobs[job.id], self._threads[job.id] = job, thread
         thread.start()
 
-    def _do(self, job: Job, turn: threading.Lock) -> None:
-        with turn:
+    def _run_job(self, job: Job, item_lock: threading.Lock) -> None:
+        with item_lock:
             result = self._attempt(job)
-        news = f"{job.role}: {result.outcome}. {safe_line(result.text, 200)}"
-        if result.outcome != "waiting" or news != self._last_news.get(job.item.id):
-            log.info("#%d %s", job.item.id, news)
-        self._last_news[job.item.id] = news
+        summary = f"{job.role}: {result.outcome}. {safe_line(result.text, 200)}"
+        if result.outcome != "waiting" or summary != self._last_logged.get(job.item.id):
+            log.info("#%d %s", job.item.id, summary)
+        self._last_logged[job.item.id] = summary
         with suppress(OSError):  # On a full disk, the board can still be told.
-            job.conclude(result)
-        self._wakes.put(None)
+            job.save_result(result)
+        self._wakeups.put(None)
 
     def _attempt(self, job: Job) -> Result:
         act = {"review": roles.review, "merge": self._merger.merge}.get(job.role, roles.work)
@@ -165,7 +166,7 @@ class Dispatcher:
         finally:
             Program(job).stop()
 
-    def _report(self) -> None:
+    def _report_results(self) -> None:
         for job in list(self._jobs.values()):
             result = job.result
             if result is None:
@@ -180,25 +181,25 @@ class Dispatcher:
                     self._call("finish_job", finish_job_request(job.spec, failed))
             if thread := self._threads.pop(job.id, None):
                 thread.join()
-            self._jobs.pop(job.id).forget()
+            self._jobs.pop(job.id).delete_journal()
 
     def _call(self, operation: str, request: Json) -> Json:
         return self._board.call("POST", f"/ops/{operation}", request, TIMEOUT)
 
-    def _wind_down(self) -> None:
+    def _shut_down(self) -> None:
         for job in self._jobs.values():
             job.stopping.set()
         for thread in self._threads.values():
             thread.join()
         with suppress(Failure), self._board:
-            self._report()
+            self._report_results()
             self._board.call("DELETE", session_path(self._home.runner_id))
         log.info("stopped")
 
-    def _agents(self) -> int:
+    def _agent_count(self) -> int:
         return sum(job.role != "merge" for job in self._jobs.values())
 
     def _status(self) -> str:
         if time.time() < self._rest_until:
             return safe_line(f"resting ({self._rest_cause})", 300)
-        return f"{self._agents()} of {count(self._concurrency, 'agent')} busy"
+        return f"{self._agent_count()} of {count(self._concurrency, 'agent')} busy"

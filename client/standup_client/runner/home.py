@@ -61,7 +61,8 @@ class Home:
             write_atomically(self.settings, template.read_bytes(), 0o600)
 
     @contextmanager
-    def occupied(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
+        """Hold the lock that allows a repo only one runner."""
         with open(self.folder / "runner.lock", "w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -71,12 +72,12 @@ class Home:
                 ) from None
             yield
 
-    def announce(self, status: str) -> None:
+    def write_status(self, status: str) -> None:
         me = processes.look_up(os.getpid())
         assert me is not None
         write_record(self._state, RunnerStatus(me.pid, me.started, status))
 
-    def occupant(self) -> RunnerStatus | None:
+    def running_runner(self) -> RunnerStatus | None:
         """Read what the runner last said of itself. None if no runner is running."""
         runner = read_record(RunnerStatus, self._state)
         if runner and processes.is_running(runner.pid, runner.started):

@@ -56,7 +56,7 @@ class Job:
         return cls(home, folder, spec, board_url)
 
     @classmethod
-    def journalled(cls, home: Home) -> list[Job]:
+    def read_journals(cls, home: Home) -> list[Job]:
         """Read each job that has a journal. A damaged one belongs to no board."""
         jobs = []
         for path in sorted(home.jobs.glob(f"*/{_SPEC_FILE}")):
@@ -73,13 +73,13 @@ class Job:
         """Where its throwaway checkout goes, if it needs one."""
         return self.home.worktrees / f"scratch-{self.folder.name}"
 
-    def conclude(self, result: Result) -> None:
+    def save_result(self, result: Result) -> None:
         self.result = result
         write_record(self.folder / _RESULT_FILE, result)
 
-    def go_on(self) -> None:
+    def raise_if_stopping(self) -> None:
         if self.stopping.is_set():
             raise Stopped
 
-    def forget(self) -> None:
+    def delete_journal(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

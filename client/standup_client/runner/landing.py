@@ -13,13 +13,13 @@ from standup_client.runner.repo import MERGE, Base, commit_of, contains, git
 from standup_client.text import plain
 
 # The files that name a branch which a rebase or a bisection will come back to.
-_COMING_BACK = {
+_FILES_NAMING_A_BRANCH = {
     "rebase-merge/head-name": "rebase",
     "rebase-merge/update-refs": "rebase",
     "rebase-apply/head-name": "rebase",
     "BISECT_START": "bisection",
 }
-_UNDER_WAY = {
+_FILES_OF_UNFINISHED_WORK = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
@@ -28,11 +28,11 @@ _UNDER_WAY = {
 }
 
 
-class Moved(Exception):
+class BaseMoved(Exception):
     """The base is no longer what the merge was made on."""
 
 
-class Blocked(Failure):
+class MergeBlocked(Failure):
     """Only the user can clear the way."""
 
 
@@ -42,11 +42,11 @@ def advance(root: str, base: Base, commit: str) -> None:
     checkouts = _checkouts(root)
     for checkout in checkouts:
         for work in _unfinished(checkout, base):
-            raise Blocked(f"Finish the {work} on {base.name} in {checkout.root}")
+            raise MergeBlocked(f"Finish the {work} on {base.name} in {checkout.root}")
     _check_unmoved(root, base)
     on_base = [checkout.root for checkout in checkouts if branch_of(checkout) == base.name]
     if len(on_base) > 1:
-        raise Blocked(f"Keep {base.name} checked out in only one of {', '.join(on_base)}")
+        raise MergeBlocked(f"Keep {base.name} checked out in only one of {', '.join(on_base)}")
     try:
         if on_base:
             git(on_base[0], *MERGE, "--ff-only", commit)
@@ -55,8 +55,10 @@ def advance(root: str, base: Base, commit: str) -> None:
     except GitFailure as failure:
         _check_unmoved(root, base)
         if on_base and (paths := _in_the_way(on_base[0], commit)):
-            raise Blocked(plain(f"Commit or move your changes to {', '.join(paths)}")) from None
-        raise Blocked(f"{base.name} could not be moved: {failure}") from None
+            raise MergeBlocked(
+                plain(f"Commit or move your changes to {', '.join(paths)}")
+            ) from None
+        raise MergeBlocked(f"{base.name} could not be moved: {failure}") from None
 
 
 def fetch(root: str, name: str) -> None:
@@ -76,7 +78,7 @@ def push(root: str, base: Base, commit: str) -> None:
         with suppress(GitFailure):
             fetch(root, base.name)
         if commit_of(root, f"refs/remotes/origin/{base.name}") != base.remote:
-            raise Moved from None
+            raise BaseMoved from None
         raise
 
 
@@ -97,7 +99,7 @@ def _check_is_forward(root: str, base: Base, commit: str) -> None:
 
 def _check_unmoved(root: str, base: Base) -> None:
     if commit_of(root, base.ref) != base.local:
-        raise Moved
+        raise BaseMoved
 
 
 def _in_the_way(folder: str, commit: str) -> list[str]:
@@ -109,10 +111,14 @@ def _in_the_way(folder: str, commit: str) -> list[str]:
 
 
 def _unfinished(checkout: Checkout, base: Base) -> Iterator[str]:
-    for name, work in _COMING_BACK.items():
+    for name, work in _FILES_NAMING_A_BRANCH.items():
         with suppress(OSError):
             branches = Path(checkout.git_dir, name).read_text("utf-8", "replace").split()
             if base.ref in branches or base.name in branches:
                 yield work
     if branch_of(checkout) == base.name:
-        yield from (w for name, w in _UNDER_WAY.items() if Path(checkout.git_dir, name).exists())
+        yield from (
+            w
+            for name, w in _FILES_OF_UNFINISHED_WORK.items()
+            if Path(checkout.git_dir, name).exists()
+        )

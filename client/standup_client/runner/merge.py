@@ -6,7 +6,7 @@ from standup_client.git.run import GitFailure
 from standup_client.redact import mask
 from standup_client.runner import excerpts, landing
 from standup_client.runner.job import Job
-from standup_client.runner.landing import Blocked, Moved
+from standup_client.runner.landing import BaseMoved, MergeBlocked
 from standup_client.runner.process import Program
 from standup_client.runner.protocol import Result
 from standup_client.runner.repo import MERGE, Base, contains, find_base, git
@@ -27,13 +27,13 @@ class Merger:
         space = Workspace(job, settings.base_branch)
         try:
             result = self._land(job, settings, space.base.name, space.fork)
-        except Blocked as blocked:
+        except MergeBlocked as blocked:
             return Result("waiting", str(blocked))
         self._verified.pop(job.item.id, None)
         if result.landed is None:
             return result
         sentences = [result.text]
-        if not space.clear_away(result.landed):
+        if not space.remove_if_landed(result.landed):
             sentences.append(f"{space.folder} is kept, since it holds more than what landed.")
         if space.kept_folder.is_dir():
             sentences.append(f"The files that git ignored are kept in {space.kept_folder}.")
@@ -45,27 +45,31 @@ class Merger:
             if settings.push:
                 landing.fetch(root, name)
             try:
-                return self._try(job, settings, find_base(root, name), fork)
-            except Moved:
+                return self._try_to_land(job, settings, find_base(root, name), fork)
+            except BaseMoved:
                 continue
-        raise Blocked(f"{name} moves more often than a merge takes")
+        raise MergeBlocked(f"{name} moves more often than a merge takes")
 
-    def _try(self, job: Job, settings: Settings, base: Base, fork: str) -> Result:
+    def _try_to_land(self, job: Job, settings: Settings, base: Base, fork: str) -> Result:
         root, sha = job.home.root, job.spec.sha
         if settings.push and base.tip != base.remote:
-            raise Blocked(f"Push {base.name} first: the runner does not publish your own commits")
+            raise MergeBlocked(
+                f"Push {base.name} first: the runner does not publish your own commits"
+            )
         if contains(root, base.tip, sha):
-            return Result("merged", f"It is in {base.name}.", sha, landed=_entry(root, base, sha))
+            return Result(
+                "merged", f"It is in {base.name}.", sha, landed=_landing_commit(root, base, sha)
+            )
         if fork and not base.has(root, fork):
             text = (
                 f"{base.name} has been rewritten without commit {fork:.10}, which this work would "
                 "bring back. Undo whatever the branch changes that is not part of this item."
             )
             return Result("conflict", text)
-        result = self._prepared(job, settings, base)
+        result = self._verified_merge(job, settings, base)
         if result.landed is None:
             return result
-        job.go_on()
+        job.raise_if_stopping()
         if not settings.push:
             landing.advance(root, base, result.landed)
             return result._replace(text=f"Merged into {base.name}.")
@@ -73,19 +77,19 @@ class Merger:
         text = f"Merged into {base.name}, and pushed."
         try:
             landing.advance(root, base, result.landed)
-        except (Blocked, Moved):
+        except (MergeBlocked, BaseMoved):
             text += f" Your own {base.name} is in use, so pull it when you are ready."
         return result._replace(text=text)
 
-    def _prepared(self, job: Job, settings: Settings, base: Base) -> Result:
+    def _verified_merge(self, job: Job, settings: Settings, base: Base) -> Result:
         inputs = (base.tip, job.spec.sha, settings.verify)
         known = self._verified.get(job.item.id)
         if known is None or known[0] != inputs:
-            known = self._verified[job.item.id] = inputs, _merge_apart(job, settings, base)
+            known = self._verified[job.item.id] = inputs, _merge_in_scratch(job, settings, base)
         return known[1]
 
 
-def _merge_apart(job: Job, settings: Settings, base: Base) -> Result:
+def _merge_in_scratch(job: Job, settings: Settings, base: Base) -> Result:
     sha = job.spec.sha
     # commitlint and its like let "Merge … into …" pass.
     message = f"Merge item {job.item.id} into {base.name}: {job.item.title}"
@@ -114,7 +118,7 @@ def _verify(job: Job, settings: Settings, folder: str) -> tuple[str, str]:
     return fault, excerpts.tail(printed, MAX_TEST_RUN)
 
 
-def _entry(root: str, base: Base, sha: str) -> str:
+def _landing_commit(root: str, base: Base, sha: str) -> str:
     """The commit that brought it into the base."""
     later = git(root, "rev-list", "--ancestry-path", "--topo-order", f"{sha}..{base.tip}").split()
     return later[-1] if later else sha

@@ -45,7 +45,7 @@ class Program:
     def start(self, command: list[str], cwd: str, env: Mapping[str, str], stdin: str = "") -> None:
         """Start it in a session of its own. `env` is its whole environment."""
         job = self._job
-        job.go_on()
+        job.raise_if_stopping()
         self._exit.unlink(missing_ok=True)
         (job.folder / "input").write_bytes(stdin.encode(errors="replace"))
         # Should the worktree break, git must not find the user's own checkout around it.

@@ -21,7 +21,7 @@ from standup_client.runner.records import read_record, write_record
 from standup_client.runner.repo import MERGE, commit_of, contains, find_base, git
 
 # git fails on meeting a worktree that another git has half made.
-_registry = threading.Lock()
+_worktree_lock = threading.Lock()
 
 
 class _WorkspaceRecord(NamedTuple):
@@ -63,7 +63,7 @@ class Workspace:
         if not os.path.lexists(self.folder):
             is_new = not commit_of(root, f"refs/heads/{self.branch}")
             start = ("-b", self.branch, self.base.tip) if is_new else (self.branch,)
-            with _registry:
+            with _worktree_lock:
                 if self._is_ours:
                     try_git(root, "worktree", "remove", self.folder)  # It was deleted by hand.
                 git(root, "worktree", "add", "--quiet", self.folder, *start)
@@ -88,7 +88,11 @@ class Workspace:
         leave_out(self._home, self.folder)
         status = git(self.folder, "status", "--porcelain", "-unormal", "--ignore-submodules=none")
         merging = ["the merge that is in progress"] if commit_of(self.folder, "MERGE_HEAD") else []
-        return [line[3:] for line in status.splitlines()] + _unseen(self.folder) + merging
+        return (
+            [line[3:] for line in status.splitlines()]
+            + _stray_submodule_folders(self.folder)
+            + merging
+        )
 
     def describe_ignored(self) -> str:
         """Say which of its files are in no commit because git ignores them. Empty if none are."""
@@ -99,12 +103,12 @@ class Workspace:
                 paragraphs.append(f"Not in the commit, because git ignores them:\n{names}")
         if names := ignored.describe(ignored.moved_to(self.kept_folder)):
             paragraphs.append(
-                f"Moved to {self.kept_folder}, because git ignored them and {self.base.name} "
+                f"BaseMoved to {self.kept_folder}, because git ignored them and {self.base.name} "
                 f"gained files in their place:\n{names}"
             )
         return "\n\n".join(paragraphs)
 
-    def clear_away(self, landed: str) -> bool:
+    def remove_if_landed(self, landed: str) -> bool:
         """Remove the worktree and branch, if that commit holds all but their ignored files."""
         root, ref = self._home.root, f"refs/heads/{self.branch}"
         if not self._is_ours:
@@ -114,12 +118,12 @@ class Workspace:
                 if self.uncommitted() or not contains(root, landed, commit_of(self.folder, "HEAD")):
                     return False
                 ignored.move(ignored.find(self.folder), self.folder, self.kept_folder)
-                with _registry:
+                with _worktree_lock:
                     git(root, "worktree", "remove", self.folder)
             if tip := commit_of(root, ref):
                 if not contains(root, landed, tip):
                     return False
-                with _registry:
+                with _worktree_lock:
                     git(root, "branch", "--quiet", "-D", self.branch)
         except (Failure, OSError):
             return False
@@ -144,7 +148,7 @@ def scratch(job: Job, commit: str) -> Iterator[str]:
     try:
         if not Program(job).is_running:
             drop_scratch(job)
-            with _registry:
+            with _worktree_lock:
                 git(job.home.root, "worktree", "add", "--quiet", "--detach", folder, commit)
         _check_is_worktree(folder)
         yield folder
@@ -154,7 +158,7 @@ def scratch(job: Job, commit: str) -> Iterator[str]:
 
 def drop_scratch(job: Job) -> None:
     if job.scratch.exists():
-        with _registry, suppress(GitFailure):
+        with _worktree_lock, suppress(GitFailure):
             git(job.home.root, "worktree", "remove", "--force", str(job.scratch))
 
 
@@ -185,7 +189,7 @@ def leave_out(home: Home, folder: str) -> None:
             os.removedirs(os.path.dirname(os.path.join(folder, path)))
 
 
-def _unseen(folder: str) -> list[str]:
+def _stray_submodule_folders(folder: str) -> list[str]:
     """Submodules that are not checked out and yet hold files, of which git says nothing."""
     entries = git(folder, "ls-files", "--stage", "-z").split("\0")
     paths = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]

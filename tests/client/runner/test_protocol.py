@@ -18,7 +18,7 @@ async def test_a_job_and_its_result_have_the_same_fields_on_both_sides(app):
     await person.note(id, text="Use decimals")
     await person.transition(id, to="ready")
 
-    assert set(REQUEST._fields) == set(operations.Asking.model_fields)
+    assert set(REQUEST._fields) == set(operations.NextJobRequest.model_fields)
     reply = await runner.caller.call("POST", "/ops/next_job", encode(REQUEST))
     assert set(reply) == set(protocol.NextJobReply._fields)
     assert set(reply["job"]) == set(protocol.JobSpec._fields)
@@ -30,7 +30,7 @@ async def test_a_job_and_its_result_have_the_same_fields_on_both_sides(app):
 
     result = protocol.Result("done", "Did it", A, "b", B, "+1", "Hi", "Ok", ("Bash",), 5.0)
     request = protocol.finish_job_request(spec, result)
-    assert set(request) == set(operations.Finishing.model_fields)
+    assert set(request) == set(operations.FinishJobRequest.model_fields)
     assert await runner.finish_job(**request) == {"accepted": True}
 
 
@@ -48,7 +48,7 @@ def test_the_journal_of_the_first_release_is_read_and_a_damaged_one_is_no_boards
         (home.jobs / name).parent.mkdir(parents=True, exist_ok=True)
         (home.jobs / name).write_text(text)
 
-    old, damaged = Job.journalled(home)
+    old, damaged = Job.read_journals(home)
     assert (old.board_url, old.item.id, old.spec.messages) == ("http://localhost:1", 7, ())
     assert old.result == protocol.Result("paused", rest_until=9)
     assert (damaged.board_url, damaged.folder.name) == ("", "b")
