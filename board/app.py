@@ -22,8 +22,7 @@ from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
 from board.storage.sessions import SessionStore
 from board.timeline.layer import layer as timeline
-from board.web import context, errors, github, page, sessions, signin, stream, writes
-from board.web.bodies import BODY_TIMEOUT, MAX_BODY
+from board.web import asgi, context, errors, github, page, sessions, signin, stream, writes
 from board.web.hub import Hub
 
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
@@ -36,9 +35,8 @@ class App(Quart):
     def __init__(self, board: Board) -> None:
         super().__init__("board")
         self.board = board
-        self.config.update(
-            MAX_CONTENT_LENGTH=MAX_BODY, BODY_TIMEOUT=BODY_TIMEOUT, SEND_FILE_MAX_AGE_DEFAULT=0
-        )
+        # Quart needs no limits of its own: it gets only bodies that `asgi.read_body` let through.
+        self.config.update(MAX_CONTENT_LENGTH=None, BODY_TIMEOUT=None, SEND_FILE_MAX_AGE_DEFAULT=0)
         self.url_map.converters["id"] = sessions.IdConverter
         self.url_map.merge_slashes = False
         self.register_blueprint(errors.errors)
@@ -48,10 +46,16 @@ class App(Quart):
     async def __call__(
         self, scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable
     ) -> None:
-        if scope["type"] == "http" and (token := writes.admit_to_lane(self.board, scope)):
-            await writes.serve_in_lane(self.board, token.owner, scope, receive, send)
-        else:
+        if scope["type"] != "http":
             await super().__call__(scope, receive, send)
+            return
+        body = await asgi.read_body(scope, receive, send)
+        if body is None:
+            return
+        if writes.is_for_lane(scope):
+            await asgi.send_answer(send, await writes.serve_in_lane(self.board, scope, body))
+        else:
+            await super().__call__(scope, asgi.replaying(body, receive), send)
 
     async def handle_request(self, request: Request) -> ResponseTypes:
         context.current.set((self.board, request))

@@ -9,6 +9,7 @@ class StartupError(Exception):
 
 class Refusal(Exception):
     status = 400
+    headers: tuple[tuple[str, str], ...] = ()
 
     def __init__(self, message: str, **details: object) -> None:
         super().__init__(message)
@@ -21,6 +22,7 @@ class Invalid(Refusal):
 
 class Unauthorized(Refusal):
     status = 401
+    headers = (("WWW-Authenticate", "Bearer"),)
 
 
 class Forbidden(Refusal):
@@ -31,8 +33,16 @@ class NotFound(Refusal):
     status = 404
 
 
+class TooSlow(Refusal):
+    status = 408
+
+
 class Conflict(Refusal):
     status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
 
 
 class TooMany(Refusal):

@@ -16,6 +16,7 @@ class Throttled(TooMany):
     def __init__(self, seconds: int) -> None:
         message = f"too many attempts to sign in; try again in {seconds} s"
         super().__init__(message, reason="rate", retry_after=seconds)
+        self.headers = (("Retry-After", str(seconds)),)
 
 
 class Throttle:

@@ -6,16 +6,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 from typing import Any
 
-from pydantic_core import to_json
 from quart import Quart, Response
+from werkzeug.exceptions import MethodNotAllowed
 
-from board.auth.signing import Kind
 from board.core import Board, in_background
-from board.errors import Refusal, Unauthorized
+from board.errors import Refusal
 from board.items.desk import Call, Desk
 from board.items.operations import registry
 from board.items.tools import INSTRUCTIONS, tools
+from board.web.asgi import send_answer
 from board.web.context import body, caller, json_response
+from board.web.credentials import authenticate
+from board.web.errors import explain
 
 
 @asynccontextmanager
@@ -37,13 +39,13 @@ async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         stack.push_async_callback(desk.close)
         mount = McpMount(app.asgi_app, desk)
-        app.asgi_app = mount  # type: ignore[method-assign,assignment]
+        app.asgi_app = mount  # type: ignore[method-assign]
         await stack.enter_async_context(in_background(mount.serve_when_wanted()))
         yield
 
 
 class McpMount:
-    """Sends /mcp past Quart, and so checks the token itself."""
+    """Sends /mcp past Quart's routes, to the SDK's app, for a caller with a token."""
 
     def __init__(self, rest: Any, desk: Desk) -> None:
         self._rest = rest
@@ -56,25 +58,19 @@ class McpMount:
         mcp = await asyncio.to_thread(import_module, "board.items.mcp")
         await mcp.serve(self._app)
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http" or scope["path"] not in ("/mcp", "/mcp/"):
             await self._rest(scope, receive, send)
             return
         try:
-            call = self._admit(dict(scope["headers"]).get(b"authorization", b""))
+            credential = authenticate(self._desk.board, scope, cookies=False)
         except Refusal as refusal:
-            headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
-            await send(
-                {"type": "http.response.start", "status": refusal.status, "headers": headers}
-            )
-            await send({"type": "http.response.body", "body": to_json({"error": str(refusal)})})
+            await send_answer(send, explain(refusal))
+            return
+        if scope["method"] != "POST":
+            # The SDK would answer a GET with a stream that says nothing and outlives its token.
+            await send_answer(send, explain(MethodNotAllowed(["POST"])))
             return
         self._wanted.set()
         app = await asyncio.shield(self._app)
-        await app({**scope, "call": call}, receive, send)
-
-    def _admit(self, header: bytes) -> Call:
-        scheme, _, token = header.decode("latin-1").partition(" ")
-        if scheme.lower() != "bearer":
-            raise Unauthorized("send the header Authorization: Bearer <token>")
-        return Call(self._desk, self._desk.board.access.admit(Kind.TOKEN, token.strip()))
+        await app({**scope, "call": Call(self._desk, credential)}, receive, send)

@@ -26,9 +26,7 @@ async def serve(ready: asyncio.Future[Any]) -> None:
         on_call_tool=_call_tool,
     )
     # With no security settings there is no Host check. The token stops DNS rebinding instead.
-    manager = StreamableHTTPSessionManager(
-        server, json_response=True, stateless=True, max_request_body_size=2**20
-    )
+    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
     async with manager.run():
         ready.set_result(manager.handle_request)
         await asyncio.Event().wait()

@@ -7,9 +7,6 @@ from pydantic import BaseModel, ValidationError
 
 from board.errors import Invalid, first_problem
 
-MAX_BODY = 2**20
-BODY_TIMEOUT = 30
-
 Model = TypeVar("Model", bound=BaseModel)
 
 

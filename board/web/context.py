@@ -6,10 +6,11 @@ from contextvars import ContextVar
 from pydantic_core import to_json
 from quart import Request, Response
 
-from board.auth.signing import Credential, Kind
+from board.auth.signing import Credential
 from board.core import Board
-from board.errors import Forbidden, Unauthorized
+from board.errors import Forbidden
 from board.web.bodies import Model, parse
+from board.web.credentials import authenticate
 
 # Quart's proxies cost a few microseconds for each attribute, which the hot routes would feel.
 current: ContextVar[tuple[Board, Request]] = ContextVar("current")
@@ -19,28 +20,9 @@ def board() -> Board:
     return current.get()[0]
 
 
-def cookie_name() -> str:
-    """Browsers share cookies between ports, and two boards on one host must not."""
-    return f"standup_{board().settings.port}"
-
-
 def caller() -> Credential:
     here, request = current.get()
-    if header := request.headers.get("Authorization"):
-        scheme, _, token = header.partition(" ")
-        if scheme.lower() == "bearer":
-            return here.access.admit(Kind.TOKEN, token.strip())
-    cookie = request.cookies.get(cookie_name())
-    if not cookie:
-        raise Unauthorized("sign in, or send the header Authorization: Bearer <token>")
-    credential = here.access.admit(Kind.COOKIE, cookie)
-    # The cookie names the origin that it was given at, which holds behind any proxy.
-    if request.method not in ("GET", "HEAD") and request.headers.get("Origin") != credential.label:
-        raise Forbidden(
-            f"Origin: a write by cookie must come from the page at {credential.label}, "
-            "where this browser signed in; use that address, or sign out and in again"
-        )
-    return credential
+    return authenticate(here, request.scope)
 
 
 def person() -> Credential:

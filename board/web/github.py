@@ -12,13 +12,13 @@ from werkzeug.wrappers import Response as Redirect
 
 from board.auth.origins import browser_origin, origin_of
 from board.auth.signing import STATE_LIFETIME, Credential, Kind
-from board.auth.throttle import Throttled
 from board.core import Board
 from board.errors import Forbidden, Invalid, NotFound, Refusal, Unauthorized
 from board.fields import MAX_TEXT, Text, Value
-from board.web.context import board, body, cookie_name, json_response
+from board.web.context import board, body, json_response
+from board.web.credentials import cookie_name
 from board.web.errors import refused
-from board.web.signin import count_attempt, set_cookie, sign_in, throttled, uncached
+from board.web.signin import count_attempt, set_cookie, sign_in, uncached
 
 if TYPE_CHECKING:
     from board.auth.github import GitHub, Identity
@@ -50,7 +50,7 @@ async def explain(error: Refusal) -> Response | Redirect:
     """A browser goes back to the page, which has words for each reason."""
     if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
         return redirect(f"/?error={error.details.get('reason', 'github')}")
-    return await (throttled(error) if isinstance(error, Throttled) else refused(error))
+    return await refused(error)
 
 
 @github.get("/login")
@@ -102,7 +102,7 @@ def _callback_url(origin: str) -> str:
 
 
 def _state_cookie() -> str:
-    return f"{cookie_name()}_state"
+    return f"{cookie_name(board().settings)}_state"
 
 
 def _departure() -> Credential:

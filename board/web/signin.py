@@ -10,11 +10,10 @@ from werkzeug.wrappers import Response as Redirect
 from board.auth.access import MAX_LENGTH
 from board.auth.origins import browser_origin, client_behind, is_foreign
 from board.auth.signing import COOKIE_LIFETIME, INVITE_LIFETIME, Credential, Kind
-from board.auth.throttle import Throttled
 from board.errors import Forbidden, Invalid, Unauthorized
 from board.fields import Text, Value
-from board.web.context import board, body, caller, cookie_name, json_response, no_content, person
-from board.web.errors import refused
+from board.web.context import board, body, caller, json_response, no_content, person
+from board.web.credentials import cookie_name
 
 signin = Blueprint("signin", __name__, url_prefix="/auth")
 
@@ -37,19 +36,12 @@ def set_cookie(response: Response | Redirect, name: str, value: str, origin: str
 
 def sign_in(response: Response | Redirect, owner: str, login: str | None, origin: str) -> None:
     cookie = board().access.issue(Kind.COOKIE, owner, login, origin)
-    set_cookie(response, cookie_name(), cookie, origin, COOKIE_LIFETIME)
+    set_cookie(response, cookie_name(board().settings), cookie, origin, COOKIE_LIFETIME)
 
 
 @signin.after_request
 async def uncached(response: Response) -> Response:
     response.headers["Cache-Control"] = "no-store"
-    return response
-
-
-@signin.app_errorhandler(Throttled)
-async def throttled(error: Throttled) -> Response:
-    response = await refused(error)
-    response.headers["Retry-After"] = str(error.details["retry_after"])
     return response
 
 
@@ -111,14 +103,16 @@ async def revoke(token_id: str) -> Response:
 async def logout() -> Redirect:
     cookie = None
     with suppress(Unauthorized):
-        cookie = board().access.admit(Kind.COOKIE, request.cookies.get(cookie_name(), ""))
+        cookie = board().access.admit(
+            Kind.COOKIE, request.cookies.get(cookie_name(board().settings), "")
+        )
     if is_foreign(request.scheme, request.headers, cookie.label if cookie else None):
         raise Forbidden("sign out from the board's own page")
     if cookie:
         await board().access.sign_out(cookie)
         board().hub.recheck()
     response = redirect("/", 303)
-    response.delete_cookie(cookie_name())
+    response.delete_cookie(cookie_name(board().settings))
     return response
 
 

@@ -1,7 +1,10 @@
-import json
+import time
 
 import httpx
 import pytest
+
+from board.auth.signing import Kind, Signer
+from tests.support.server import SECRET
 
 ROW = {"session_id": "a", "machine": "desk", "repo": "api"}
 BATCH = {"relay": "r", "seq": 1, "machine": "desk", "sessions": [ROW]}
@@ -20,11 +23,13 @@ BATCH = {"relay": "r", "seq": 1, "machine": "desk", "sessions": [ROW]}
     ids=range(6),
 )
 def test_the_lane_and_the_routes_answer_alike(user, path, body, status):
-    data, headers = json.dumps(body).encode(), {"Authorization": f"Bearer {user.token}"}
+    cookie = Signer(SECRET).issue(Kind.COOKIE, user.owner, time.time(), label=user.url)
+    by_token = {"Authorization": f"Bearer {user.token}"}
+    # The lane leaves a write by cookie to the routes.
+    by_cookie = {"Cookie": f"standup_{user.server.port}={cookie}", "Origin": user.url}
     answers = []
-    # A body of unknown size is sent in chunks, which the lane leaves to the routes.
-    for content in (data, iter([data])):
-        response = httpx.post(user.url + path, content=content, headers=headers, trust_env=False)
+    for headers in (by_token, by_cookie):
+        response = httpx.post(user.url + path, json=body, headers=headers, trust_env=False)
         assert (response.status_code, response.headers["Content-Type"]) == (
             status,
             "application/json",
