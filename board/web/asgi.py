@@ -57,9 +57,13 @@ async def send_answer(send: ASGISendCallable, answer: Answer) -> None:
 
 
 async def _read_within_limits(scope: HTTPScope, receive: ASGIReceiveCallable) -> bytes | None:
-    for name, value in scope["headers"]:
-        if name == b"content-length" and value.isdigit() and float(value) > MAX_BODY:
-            raise TooLarge(_TOO_LARGE)
+    headers = dict(scope["headers"])
+    length = headers.get(b"content-length", b"")
+    if length.isdigit() and float(length) > MAX_BODY:
+        raise TooLarge(_TOO_LARGE)
+    is_announced = bool(length) or b"transfer-encoding" in headers
+    if scope["method"] == "GET" and scope["http_version"] == "1.1" and not is_announced:
+        return b""  # There is none, and waiting to be told so would slow every read.
     body = bytearray()
     try:
         async with asyncio.timeout(BODY_TIMEOUT):
