@@ -22,12 +22,13 @@ from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
 from board.storage.sessions import SessionStore
 from board.timeline.layer import layer as timeline
-from board.web import asgi, context, errors, github, page, sessions, signin, stream, writes
+from board.web import asgi, context, errors, github, page, people, sessions, signin, stream, writes
 from board.web.hub import Hub
 
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
 Layer = Callable[[Quart, Board], AbstractAsyncContextManager[None]]
 
+ROUTES = [page.page, signin.signin, people.people, writes.writes, sessions.sessions, stream.stream]
 LAYERS: list[Layer] = [notifications.layer, github.layer, timeline, items]
 
 
@@ -40,7 +41,7 @@ class App(Quart):
         self.url_map.converters["id"] = sessions.IdConverter
         self.url_map.merge_slashes = False
         self.register_blueprint(errors.errors)
-        for routes in (page.page, signin.signin, writes.writes, sessions.sessions, stream.stream):
+        for routes in ROUTES:
             self.register_blueprint(routes)
 
     async def __call__(

@@ -2,16 +2,21 @@
 
 import os
 import shlex
+import shutil
 import socket
+import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from board.auth.origins import origin_of
+from board.auth.origins import is_loopback, origin_of
 from board.auth.signing import MAX_LABEL, Kind, Signer, load_signer
 from board.errors import StartupError
 from board.fields import one_line
-from board.settings import LOCAL_OWNER, Settings
+from board.settings import LOCAL_OWNER, Settings, owner_name
+
+if TYPE_CHECKING:
+    from segno import QRCode
 
 _EVERYWHERE = ("0.0.0.0", "::")
 _GUESSED = (
@@ -21,8 +26,40 @@ _GUESSED = (
 
 
 class Invite(NamedTuple):
+    owner: str
     link: str
     command: str
+
+    @classmethod
+    def of(cls, owner: str, url: str, browser_code: str, machine_code: str, program: str) -> Self:
+        arguments = shlex.join(["login", "--url", url, "--code", machine_code])
+        return cls(owner, f"{url}/#{browser_code}", f"{program} {arguments}")
+
+    def qr_code(self) -> "QRCode":
+        """Return the link, for a phone's camera."""
+        import segno  # It would slow every start.
+
+        return segno.make_qr(self.link)
+
+
+def program() -> str:
+    """Return how to run `standup` in a shell here. `make run` does not put it on the PATH."""
+    if shutil.which("standup"):
+        return "standup"
+    if os.path.basename(sys.argv[0]) == "standup":
+        return shlex.quote(os.path.abspath(sys.argv[0]))
+    return shlex.join([sys.executable, "-m", "standup_client"])
+
+
+def program_for(url: str) -> str:
+    """Return how to run `standup` on a machine that reaches the board at this address."""
+    return program() if is_loopback(url) else "standup"
+
+
+def invite_command(owner: str) -> str:
+    """Return what the host runs to invite this owner."""
+    separator = ["--"] if owner.startswith("-") else []
+    return shlex.join(["standup", "invite", *separator, owner])
 
 
 def token(settings: Settings, owner: str | None, label: str) -> str:
@@ -38,45 +75,62 @@ def owner_of(settings: Settings, client_token: str) -> str | None:
 
 def invite(settings: Settings, owner: str | None, url: str) -> Invite:
     signer, now, owner = _boards_signer(settings), time.time(), _owner(owner)
-    code = signer.issue(Kind.MACHINE_CODE, owner, now)
-    return Invite(
-        f"{url}/#{signer.issue(Kind.BROWSER_CODE, owner, now)}",
-        shlex.join(["standup", "login", "--url", url, "--code", code]),
-    )
+    browser_code = signer.issue(Kind.BROWSER_CODE, owner, now)
+    machine_code = signer.issue(Kind.MACHINE_CODE, owner, now)
+    return Invite.of(owner, url, browser_code, machine_code, program_for(url))
+
+
+def host_pass(settings: Settings) -> str:
+    """Return a credential with which to list and remove people, for a few minutes."""
+    if not settings.secret_key and not os.path.exists(settings.secret_file):
+        raise StartupError(
+            f"there is no board's secret in {settings.folder}; run this on the board's host, "
+            "with the server's SECRET_KEY or STANDUP_DB_PATH if it has either"
+        )
+    return load_signer(settings).issue(Kind.HOST, LOCAL_OWNER, time.time())
 
 
 def local_url(settings: Settings) -> str:
     return _url("127.0.0.1" if settings.host in _EVERYWHERE else settings.host, settings.port)
 
 
+def configured_url(settings: Settings) -> str | None:
+    """Return the address by which other machines reach the board, if a setting gives it."""
+    return settings.standup_public_url or origin_of(settings.oauth_redirect_url)
+
+
 def public_url(settings: Settings) -> str:
     """The best guess at the address by which other machines reach the board."""
     name = socket.gethostname() if settings.host in _EVERYWHERE else settings.host
-    return (
-        settings.standup_public_url
-        or origin_of(settings.oauth_redirect_url)
-        or _url(name, settings.port)
-    )
+    return configured_url(settings) or _url(name, settings.port)
 
 
 def advice(settings: Settings) -> list[str]:
     """What to say beside a link whose address is only a guess."""
-    if settings.standup_public_url or settings.oauth_redirect_url:
-        return []
-    return [_GUESSED] if settings.host in _EVERYWHERE else []
+    is_guess = settings.host in _EVERYWHERE and not configured_url(settings)
+    return [_GUESSED] if is_guess else []
 
 
-def remember_url(settings: Settings) -> None:
-    """For `standup invite`, which cannot see the flags that `standup serve` was given."""
+def remember_urls(settings: Settings) -> None:
+    """For `invite` and `people`, which cannot see the flags that `standup serve` was given."""
     with suppress(OSError):
         (settings.folder / "url").write_text(public_url(settings), "utf-8")
+        (settings.folder / "local-url").write_text(local_url(settings), "utf-8")
 
 
 def last_url(settings: Settings) -> str:
+    return _remembered(settings, "url") or public_url(settings)
+
+
+def last_local_url(settings: Settings) -> str:
+    return _remembered(settings, "local-url") or local_url(settings)
+
+
+def _remembered(settings: Settings, name: str) -> str | None:
     try:
-        return (settings.folder / "url").read_text("utf-8").strip()
+        return (settings.folder / name).read_text("utf-8").strip()
     except OSError:
-        return public_url(settings)
+        return None
 
 
 def _boards_signer(settings: Settings) -> Signer:
@@ -94,7 +148,7 @@ def _url(host: str, port: int) -> str:
 def _owner(name: str | None) -> str:
     if name is None:
         return LOCAL_OWNER
-    name = name.strip().lower()
-    if not 0 < len(name) <= 200 or not name.isprintable():
-        raise StartupError("an owner is a name or an email of 1 to 200 printable characters")
-    return name
+    try:
+        return owner_name(name)
+    except ValueError as error:
+        raise StartupError(f"an owner {error}") from None

@@ -15,7 +15,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from board.errors import StartupError, first_problem
-from board.fields import WebUrl
+from board.fields import MAX_ID, WebUrl
 
 IN_MEMORY = ":memory:"
 LOCAL_OWNER = "local"
@@ -24,10 +24,21 @@ GITHUB = "https://github.com"
 BaseUrl = Annotated[WebUrl, AfterValidator(lambda url: url.rstrip("/"))]
 
 
-def _logins(value: object) -> object:
+def owner_name(text: str) -> str:
+    """Return an owner's name as the board keeps it."""
+    name = text.strip().lower()
+    if not 0 < len(name) <= MAX_ID or not name.isprintable():
+        raise ValueError(f"must be a name or an email of 1 to {MAX_ID} printable characters")
+    return name
+
+
+def _names(value: object) -> object:
     if isinstance(value, str):
-        return [login.removeprefix("@") for login in value.replace(",", " ").lower().split()]
+        return [name.removeprefix("@") for name in value.replace(",", " ").lower().split()]
     return value
+
+
+Names = Annotated[frozenset[str], NoDecode, BeforeValidator(_names)]
 
 
 def _absolute(path: str) -> str:
@@ -52,14 +63,13 @@ class Settings(BaseSettings):
     standup_parked_ttl_seconds: float = Field(default=604800, gt=0)
     github_client_id: str | None = None
     github_client_secret: SecretStr | None = None
-    github_allowed_users: Annotated[frozenset[str], NoDecode, BeforeValidator(_logins)] = (
-        frozenset()
-    )
+    github_allowed_users: Names = frozenset()
     oauth_redirect_url: WebUrl | None = None
     github_url: BaseUrl = GITHUB
     github_api_url: BaseUrl | None = None
     cookie_secure: bool | None = None
     standup_team: bool = False
+    standup_admins: Names = frozenset()
     standup_notify_urls: SecretStr | None = None
     standup_notify_owner: str | None = None
 
@@ -88,6 +98,11 @@ class Settings(BaseSettings):
         """None admits any GitHub user. Switching GitHub off does not let in those who once came."""
         anyone = self.github_client_id and not self.github_allowed_users
         return None if anyone else self.github_allowed_users
+
+    @property
+    def admins(self) -> frozenset[str]:
+        """The owners who may invite and remove people on the page."""
+        return self.standup_admins | {LOCAL_OWNER}
 
     @property
     def github_api(self) -> str:

@@ -1,27 +1,32 @@
-"""Whether a credential is good right now."""
+"""Whether a credential is good right now, and how one is earned and ended."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
-from board.auth.signing import MAX_LABEL, Credential, Kind, Signer
+from board.auth.devices import Devices
+from board.auth.people import People
+from board.auth.signing import MAX_LABEL, Credential, Identity, Kind, Signer
 from board.auth.throttle import Throttle
-from board.errors import NotFound, Unauthorized, Unavailable
-from board.storage.credentials import CredentialStore, TokenRecord
+from board.errors import Unauthorized, Unavailable
+from board.storage.credentials import CredentialStore, Device
 
 SAVE_USE_EVERY = 30
 # No credential is longer, and what is longer must not sit in the cache.
 MAX_LENGTH = 4096
 
 _USED = "this invite was already used"
+_SIGNED_OUT = "this browser was signed out"
 _NAMES = {
     Kind.TOKEN: "a client token",
     Kind.COOKIE: "a browser's cookie",
     Kind.BROWSER_CODE: "a sign-in link for a browser",
     Kind.MACHINE_CODE: "a code for `standup login`",
     Kind.STATE: "the start of a sign-in with GitHub",
+    Kind.HOST: "a pass for `standup people`",
 }
+_DEVICE_KINDS = (Kind.TOKEN, Kind.COOKIE)
 
 
 class Access:
@@ -33,29 +38,43 @@ class Access:
         allowed_logins: frozenset[str] | None,
     ) -> None:
         self.throttle = Throttle(clock)
+        self.devices = Devices(store, clock)
+        self.people = People(store, clock, allowed_logins)
         self._signer = signer
         self._read = lru_cache(maxsize=4096)(signer.read)
         self._store = store
         self._clock = clock
-        self._allowed_logins = allowed_logins
-        self._tokens: dict[str, TokenRecord] = {}
-        self._unsaved: set[str] = set()
         self._spent: set[str] = set()
 
     async def load(self) -> None:
-        records = await self._store.tokens(self._signer.mark)
-        self._tokens = {record.id: record for record in records}
+        await self.devices.load(self._signer.mark)
+        await self.people.load()
         self._spent = await self._store.spent()
+        await self.save_use()
 
     def issue(self, kind: Kind, owner: str, login: str | None = None, label: str = "") -> str:
         return self._signer.issue(kind, owner, self._clock(), login, label)
 
-    async def grant(self, owner: str, login: str | None, machine: str) -> str:
-        """A new token, which its owner can see and revoke before it is ever used."""
-        token = self.issue(Kind.TOKEN, owner, login, machine[:MAX_LABEL])
-        self.admit(Kind.TOKEN, token)
-        await self.save_use()
-        return token
+    def invite(self, kind: Kind, guest: Identity, inviter: str | None = None) -> str:
+        """Return a code that makes its holder `guest`, and that ends with its inviter's access."""
+        return self._signer.sign(self._new(kind, guest)._replace(inviter=inviter))
+
+    async def grant_token(self, holder: Identity, machine: str) -> str:
+        """Return a new token, which its owner can see and revoke before it is ever used."""
+        token = self._new(Kind.TOKEN, holder)._replace(label=machine[:MAX_LABEL])
+        return await self._grant(token, machine)
+
+    async def grant_cookie(
+        self, holder: Identity, origin: str, browser: str, held: Credential | None
+    ) -> str:
+        """Return a new cookie, in place of the one that the browser `held`."""
+        cookie = self._new(Kind.COOKIE, holder)._replace(label=origin)
+        if held and held.owner == holder.owner:
+            # Under the same id, the browser is listed once and its other tabs' streams go on.
+            cookie = cookie._replace(id=held.id)
+        elif held:
+            await self.devices.revoke(held.owner, held.id)
+        return await self._grant(cookie, browser)
 
     def admit(self, kind: Kind, text: str) -> Credential:
         credential = self._read(text) if len(text) <= MAX_LENGTH else None
@@ -64,64 +83,78 @@ class Access:
         if credential.kind is not kind:
             raise Unauthorized(f"this is {_NAMES[credential.kind]}, not {_NAMES[kind]}")
         self.check(credential)
-        if kind is Kind.TOKEN:
-            self._note_use(credential)
+        if kind in _DEVICE_KINDS:
+            self.devices.note_use(credential)
+            self._note_login(credential)
         return credential
 
     def check(self, credential: Credential) -> None:
-        """Raises if a credential that was signed here is no longer good."""
-        record = self._tokens.get(credential.id)
-        if record and record.revoked_at is not None:
-            raise Unauthorized("this token was revoked")
+        """Raise if a credential that was signed here is no longer good."""
+        if credential.kind is not Kind.HOST:
+            refusal = self.people.refusal(credential.owner, credential.issued_at)
+            if refusal:
+                raise refusal
+        if credential.inviter and self.people.refusal(credential.inviter, credential.issued_at):
+            raise Unauthorized(f"{credential.inviter}, who made this invite, has lost access")
+        if self.devices.is_revoked(credential.id):
+            raise Unauthorized(_SIGNED_OUT if credential.is_person else "this token was revoked")
         if credential.id in self._spent:
-            raise Unauthorized("this browser was signed out" if credential.is_person else _USED)
+            raise Unauthorized(_SIGNED_OUT if credential.is_person else _USED)
         if self._clock() > credential.expires_at:
             raise Unauthorized(f"this is {_NAMES[credential.kind]} that has expired")
-        if credential.login and not self.allows(credential.login):
+        if credential.login and not self.people.allows(credential.login):
             raise Unauthorized(f"{credential.login} is no longer on this board's allowlist")
 
-    def allows(self, login: str) -> bool:
-        return self._allowed_logins is None or login.lower() in self._allowed_logins
+    def owner_named_in(self, text: str) -> str | None:
+        """Return whom this board signed a credential for, whether or not it is still good."""
+        credential = self._signer.read(text)
+        return credential.owner if credential else None
 
-    async def redeem(self, kind: Kind, code: str) -> Credential:
-        invite = self.admit(kind, code.strip())
+    async def redeem(self, invite: Credential) -> None:
+        """Spend an invite that was admitted, which ends any removal of its owner."""
         if not await self._store.spend(invite.id, invite.expires_at, self._clock()):
             raise Unauthorized(_USED)
-        return invite
+        self.check(invite)  # Its owner may have been removed during the write.
+        self.people.readmit(invite.owner)
 
-    async def sign_out(self, cookie: Credential) -> None:
-        await self._store.spend(cookie.id, cookie.expires_at, self._clock())
-        self._spent.add(cookie.id)
-
-    def tokens_of(self, owner: str) -> list[TokenRecord]:
+    def devices_of(self, owner: str) -> list[Device]:
+        """Return the machines and browsers by which the owner has access now."""
         return [
-            record
-            for record in self._tokens.values()
-            if record.owner == owner and record.revoked_at is None
+            device
+            for device in self.devices.held_by(owner)
+            if not self.people.refusal(owner, device.created_at)
         ]
 
-    async def revoke(self, owner: str, token_id: str) -> None:
-        record = self._tokens.get(token_id)
-        if record is None or record.owner != owner:
-            raise NotFound("id: you have no such token")
-        revoked = record._replace(revoked_at=self._clock())
-        await self._store.save_tokens([revoked], durable=True)
-        self._tokens[token_id] = revoked
+    async def has_known(self, owner: str) -> bool:
+        """Return whether anyone has had this name here, under any secret."""
+        return owner in self.devices.owners() or await self._store.knows(owner)
+
+    async def remove(self, owner: str) -> None:
+        """End every credential that the owner has been given, for good."""
+        # A credential may be dated later than now, if the clock was set back since.
+        dates = [device.created_at for device in self.devices.held_by(owner)]
+        await self.people.remove(owner, max([self._clock(), *dates]))
 
     async def save_use(self) -> None:
-        ids, self._unsaved = self._unsaved, set()
-        if ids:
-            with suppress(Unavailable):  # The token's next use is saved instead.
-                await self._store.save_tokens(self._tokens[id] for id in ids)
+        with suppress(Unavailable):  # The next use is saved instead.
+            await self.devices.save()
+            await self.people.save()
 
     async def keep_saving_use(self) -> None:
         while True:
             await asyncio.sleep(SAVE_USE_EVERY)
             await self.save_use()
 
-    def _note_use(self, token: Credential) -> None:
-        record = self._tokens.get(token.id) or TokenRecord(
-            token.id, token.owner, token.label, token.issued_at
-        )
-        self._tokens[token.id] = record._replace(last_used_at=self._clock())
-        self._unsaved.add(token.id)
+    def _new(self, kind: Kind, holder: Identity) -> Credential:
+        credential = self._signer.draft(kind, holder.owner, self._clock())
+        return credential._replace(login=holder.login, owner_is_certain=holder.is_certain)
+
+    async def _grant(self, credential: Credential, device_name: str) -> str:
+        self.devices.add(credential, device_name)
+        self._note_login(credential)
+        await self.save_use()
+        return self._signer.sign(credential)
+
+    def _note_login(self, credential: Credential) -> None:
+        if credential.login:
+            self.people.note_login(credential.owner, credential.login)

@@ -28,7 +28,7 @@ class GitHubFailed(Refusal):
     status = 502
 
 
-class Identity(NamedTuple):
+class Account(NamedTuple):
     login: str
     email: str
 
@@ -86,7 +86,7 @@ class GitHub:
             raise _failed("refused the board's GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET")
         _read(response, Value)
 
-    async def identify(self, token: str) -> Identity:
+    async def identify(self, token: str) -> Account:
         user = _read(await self._get(f"{self._api}/user", token), _User)
         url = f"{self._api}/user/emails?per_page=100"
         for _ in range(MAX_EMAIL_PAGES):
@@ -95,7 +95,7 @@ class GitHub:
                 break
             for entry in _read(response, RootModel[list[_Email]]).root:
                 if entry.primary and entry.verified:
-                    return Identity(user.login, entry.email.lower())
+                    return Account(user.login, entry.email.lower())
             url = response.links.get("next", {}).get("url", "")
             if not url.startswith(f"{self._api}/"):
                 break

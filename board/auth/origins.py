@@ -2,6 +2,7 @@
 
 import re
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from werkzeug.datastructures import Headers
 
@@ -17,6 +18,15 @@ def origin_of(url: str | None) -> str | None:
         scheme, host = match[1].lower(), match[2].lower()
         return f"{scheme}://{host.removesuffix(_DEFAULT_PORTS[scheme])}"
     return None
+
+
+def is_loopback(url: str) -> bool:
+    """Return whether the address works only on the board's own machine."""
+    try:
+        name = urlsplit(url).hostname or ""
+        return name == "localhost" or ip_address(name).is_loopback
+    except ValueError:
+        return False
 
 
 def browser_origin(scheme: str, headers: Headers) -> str:

@@ -18,6 +18,7 @@ from board.settings import Settings
 INVITE_LIFETIME = 15 * 60
 COOKIE_LIFETIME = 30 * 24 * 3600
 STATE_LIFETIME = 10 * 60
+HOST_PASS_LIFETIME = 5 * 60
 MAX_LABEL = 60
 
 
@@ -28,6 +29,15 @@ class Kind(Enum):
     MACHINE_CODE = "code"
     # Ties a browser that comes back from GitHub to the one that went there.
     STATE = "state"
+    # Shows that `standup people` can read the board's secret.
+    HOST = "host"
+
+    @property
+    def prefix(self) -> str:
+        return f"standup_{self.value}_"
+
+    def is_claimed_by(self, text: str) -> bool:
+        return text.startswith(self.prefix)
 
 
 _LIFETIMES = {
@@ -35,18 +45,36 @@ _LIFETIMES = {
     Kind.BROWSER_CODE: INVITE_LIFETIME,
     Kind.MACHINE_CODE: INVITE_LIFETIME,
     Kind.STATE: STATE_LIFETIME,
+    Kind.HOST: HOST_PASS_LIFETIME,
 }
+
+
+class Identity(NamedTuple):
+    """What a credential passes on to those that are made from it."""
+
+    owner: str
+    login: str | None = None
+    is_certain: bool = True
 
 
 class Credential(NamedTuple):
     kind: Kind
     id: str
     owner: str
-    issued_at: int
+    issued_at: float
     # The GitHub login that earned it, which the allowlist is checked against on every use.
     login: str | None
-    # A token's name for people, or the origin at which a cookie was given.
+    # A token's name for people, the origin at which a cookie was given, or where a sign-in began.
     label: str
+    # Release 0.1.0 signed a teammate in under the name of whoever invited them. Its credentials
+    # lack this field, and whatever is made from one inherits the doubt.
+    owner_is_certain: bool = False
+    # The admin who made an invite for someone else.
+    inviter: str | None = None
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.owner, self.login, self.owner_is_certain)
 
     @property
     def expires_at(self) -> float:
@@ -56,6 +84,11 @@ class Credential(NamedTuple):
     def is_person(self) -> bool:
         """Agents hold tokens, and people hold cookies."""
         return self.kind is Kind.COOKIE
+
+    @property
+    def may_administer_or_answer(self) -> bool:
+        """Whether this is surely its owner in person, and no agent or mistaken teammate."""
+        return self.is_person and self.owner_is_certain
 
 
 class Signer:
@@ -70,15 +103,22 @@ class Signer:
     def issue(
         self, kind: Kind, owner: str, now: float, login: str | None = None, label: str = ""
     ) -> str:
-        fields = [self.mark + secrets.token_hex(8), owner, int(now), login, label]
-        return f"standup_{kind.value}_{self._serializers[kind].dumps(fields)}"
+        return self.sign(self.draft(kind, owner, now)._replace(login=login, label=label))
+
+    def draft(self, kind: Kind, owner: str, now: float) -> Credential:
+        """Return a credential with a new id, which is yet to be signed."""
+        id = self.mark + secrets.token_hex(8)
+        return Credential(kind, id, owner, now, login=None, label="", owner_is_certain=True)
+
+    def sign(self, credential: Credential) -> str:
+        kind = credential.kind
+        return kind.prefix + self._serializers[kind].dumps(credential[1:])
 
     def read(self, text: str) -> Credential | None:
         for kind, serializer in self._serializers.items():
-            prefix = f"standup_{kind.value}_"
-            if text.startswith(prefix) and text.isascii():
+            if kind.is_claimed_by(text) and text.isascii():
                 with suppress(BadData):
-                    return Credential(kind, *serializer.loads(text.removeprefix(prefix)))
+                    return Credential(kind, *serializer.loads(text.removeprefix(kind.prefix)))
         return None
 
 

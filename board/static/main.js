@@ -2,7 +2,7 @@
 import { setAttribute, setText, toast } from "./dom.js";
 import { listen, start } from "./live.js";
 import { param } from "./location.js";
-import { identify, showSignIn } from "./signin.js";
+import { identify, me, showSignIn, showSignedOut } from "./signin.js";
 import "./settings.js";
 
 const VIEWS = ["board", "items", "timeline"];
@@ -52,14 +52,13 @@ function showLiveness(liveness) {
   outage.hidden = !explanation;
 }
 
-function signedOut(problem) {
+function signedOut() {
   navigation++;
   leaveView();
   removeEventListener("popstate", showView);
   document.querySelector("dialog[open]")?.close();
   document.getElementById("outage").hidden = true;
   delete document.body.dataset.signedIn;
-  showSignIn(container, problem);
 }
 
 function signedIn() {
@@ -70,12 +69,24 @@ function signedIn() {
 }
 
 async function begin() {
-  const me = await identify().catch(() => null);
-  if (!me) return showLiveness("away"), setTimeout(begin, 2000);
-  if (!me.owner) return signedOut(me.problem);
+  let problem;
+  try {
+    problem = await identify();
+  } catch {
+    showLiveness("away");
+    return setTimeout(begin, 2000);
+  }
+  if (!me) {
+    signedOut();
+    return showSignIn(container, problem);
+  }
+  if (problem) toast(`${problem.message} · You are still signed in as ${me.owner}.`);
   listen((event, liveness) => {
     if (event !== "liveness") return;
-    if (liveness === "denied") return signedOut("You have been signed out.");
+    if (liveness === "denied") {
+      signedOut();
+      return showSignedOut(container);
+    }
     showLiveness(liveness);
     if (liveness !== "away") signedIn();
   });

@@ -1,7 +1,6 @@
-import { age } from "./ages.js";
-import { call } from "./api.js";
+import { showAccess } from "./access.js";
 import { chime } from "./attention.js";
-import { fill, reconcile, setAttribute, setText, showCommand, toast } from "./dom.js";
+import { setAttribute, setText, toast } from "./dom.js";
 
 const part = (id) => document.getElementById(id);
 const attempt = (action) => () => action().catch((error) => toast(error.message));
@@ -23,31 +22,9 @@ function showPreferences() {
   setText(part("desktop-note"), permission ? blocked : "needs https or localhost");
 }
 
-async function showTokens() {
-  const { tokens } = await call("GET", "/auth/tokens");
-  reconcile(part("tokens"), tokens, "token", (token) => token.id, (element, token) => {
-    const label = token.label || token.id;
-    fill(element, { label, used: token.last_used_at ? `used ${age(token.last_used_at)} ago` : "never used" });
-    element.parts.revoke.ariaLabel = `Revoke ${label}`;
-    element.parts.revoke.onclick = attempt(async () => {
-      if (!confirm(`Revoke the token of ${label}? It will have to log in again.`)) return;
-      await call("DELETE", `/auth/tokens/${token.id}`);
-      await showTokens();
-    });
-  });
-}
-
 part("open-settings").onclick = attempt(async () => {
-  part("invitation").hidden = true;
   part("settings").showModal();
-  await showTokens();
-});
-
-part("invite").onclick = attempt(async () => {
-  const codes = await call("POST", "/auth/invites");
-  showCommand(part("machine-invite"), `standup login --url ${origin} --code ${codes.machine_code}`);
-  showCommand(part("browser-invite"), `${origin}/#${codes.browser_code}`);
-  part("invitation").hidden = false;
+  await showAccess();
 });
 
 part("theme").onchange = ({ target }) => remember("theme", target.value);

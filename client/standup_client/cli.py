@@ -6,7 +6,8 @@ import sys
 # Each verb is the function of that name in its module of `commands`.
 VERBS = {
     "serve": ("host", "run the board"),
-    "invite": ("host", "print single-use sign-in codes, on the server's host"),
+    "invite": ("host", "print single-use sign-in codes for a person, on the server's host"),
+    "people": ("people", "list who has access, or remove someone, on the server's host"),
     "token": ("host", "print a client token, on the server's host"),
     "login": ("login", "join a board"),
     "logout": ("login", "leave the board, and revoke this machine's token"),

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from board.auth.signing import Kind
 from tests.support.app import ORIGIN
 
 
@@ -40,6 +41,14 @@ class Visitor:
 
     async def owner(self):
         return (await self.get("/auth/me")).answer.get("owner")
+
+
+async def signed_in(app, owner="ada", code=None, **headers):
+    visitor = Visitor(app, **headers)
+    code = code or app.board.access.issue(Kind.BROWSER_CODE, owner)
+    visitor.welcome = await visitor.post("/auth/link", {"code": code})
+    assert visitor.welcome.answer == {"owner": owner}
+    return visitor
 
 
 def bearing(app, token):

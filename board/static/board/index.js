@@ -2,6 +2,7 @@
 import { batched, clone, fill, isTyping, reconcile, setAttribute, setText, showCommand } from "../dom.js";
 import { listen, roster } from "../live.js";
 import { navigate, param, setParams } from "../location.js";
+import { me } from "../signin.js";
 import { drawDetail } from "./detail.js";
 import { countsOf, groupsOf } from "./groups.js";
 import { drawEntry, templateOf } from "./rows.js";
@@ -103,7 +104,7 @@ export function mount(container) {
   };
   filter.oninput = () => search(filter.value);
   filter.value = param("q");
-  showCommand(command, "standup init --global");
+  showCommand(command, `${me?.program ?? "standup"} init --global`);
   addEventListener("keydown", onKey);
   const stopListening = listen(redraw);
   draw();

@@ -1,4 +1,4 @@
-"""serve, invite and token: the only verbs that import the server."""
+"""serve, invite and token: the only module that imports the server."""
 
 from __future__ import annotations
 
@@ -17,13 +17,14 @@ from standup_client import config
 from standup_client.browser import open_link
 from standup_client.commands.relay import keep_following
 from standup_client.commands.running import Parser, show
+from standup_client.commands.speaker import SESSION_VARIABLES
 from standup_client.errors import Failure, Unconfigured
-from standup_client.wiring.launcher import clone_root
+from standup_client.wiring.launcher import clone_root, link_launcher
 
 if TYPE_CHECKING:
     from board.settings import Settings
 
-_OWNER = 'a name or an email; default: "local", whom "standup serve" signs in'
+_OWNER = 'a name or an email; default: "local", the host, whom "standup serve" signs in'
 
 
 def serve(parser: Parser) -> int:
@@ -51,15 +52,25 @@ def invite(parser: Parser) -> int:
     parser.add_argument("owner", nargs="?", help=_OWNER)
     parser.add_argument("--url", help="the address at which the board is reached")
     args = parser.parse()
+    refuse_agents("invite")
     with _server_side():
         from board import host
-        from board.settings import load_settings
+        from board.settings import LOCAL_OWNER, load_settings
 
         settings = load_settings()
         url = (args.url or host.last_url(settings)).rstrip("/")
         codes = host.invite(settings, args.owner, url)
+    if codes.owner == LOCAL_OWNER:
+        whom = (
+            f"This invite is for you, the host. Whoever uses it becomes {LOCAL_OWNER}, and sees "
+            f"your prompts.\nFor anyone else, add their name: {host.program()} invite NAME"
+        )
+    else:
+        whom = f"This invite is for {codes.owner}. Whoever uses it signs in under that name."
+    if sys.stdout.isatty() and not args.json:
+        codes.qr_code().terminal(compact=True, border=2)
     text = (
-        f"Each works once, within 15 minutes.\nIn a browser:\n  {codes.link}\n"
+        f"{whom}\nEach works once, within 15 minutes.\nIn a browser:\n  {codes.link}\n"
         f"On a machine with agents:\n  {codes.command}"
     )
     show(args, codes._asdict(), text)
@@ -77,6 +88,26 @@ def token(parser: Parser) -> int:
         text = host.token(load_settings(), args.owner, args.label)
     show(args, {"token": text}, text)
     return 0
+
+
+def refuse_agents(verb: str) -> None:
+    """Fail where the environment shows an agent's session: this verb is for a person to run."""
+    for name in (*SESSION_VARIABLES, "CLAUDECODE", "GEMINI_CLI"):
+        if os.environ.get(name):
+            raise Failure(
+                f'"standup {verb}" is for a person, and {name} shows that this is an agent\'s '
+                "session; run it in a terminal of your own"
+            )
+
+
+def host_login(url: str | None) -> tuple[str, str]:
+    """Return the board's address, and a credential that shows its secret to be readable here."""
+    with _server_side():
+        from board import host
+        from board.settings import load_settings
+
+        settings = load_settings()
+        return (url or host.last_local_url(settings)).rstrip("/"), host.host_pass(settings)
 
 
 @contextlib.contextmanager
@@ -102,9 +133,11 @@ def _board_is_ready(args: argparse.Namespace, settings: Settings) -> None:
     from board import host
     from board.settings import LOCAL_OWNER
 
-    host.remember_url(settings)
-    joined = _join(settings) if _is_personal(settings) and not args.no_login else []
-    _announce(args, settings, LOCAL_OWNER, host.advice(settings) + joined)
+    host.remember_urls(settings)
+    notes = host.advice(settings)
+    if not args.no_login:
+        notes += _join(settings) if _is_personal(settings) else _how_to_join(settings)
+    _announce(args, settings, LOCAL_OWNER, notes)
 
 
 def _demo_is_ready(args: argparse.Namespace, settings: Settings) -> None:
@@ -115,7 +148,7 @@ def _demo_is_ready(args: argparse.Namespace, settings: Settings) -> None:
     login = f"STANDUP_URL={url} STANDUP_TOKEN={client_token}"
     notes = [
         "The team is invented, and nothing is saved.",
-        f"In a terminal: {login} standup watch --all",
+        f"In a terminal: {login} {host.program()} watch --all",
     ]
     _announce(args, settings, VIEWER, notes)
 
@@ -125,7 +158,8 @@ def _announce(args: argparse.Namespace, settings: Settings, owner: str, notes: l
 
     url = host.public_url(settings)
     link = host.invite(settings, owner, url).link
-    lines = [f"standup is at {url}", f"Sign in (once, within 15 minutes): {link}", *notes]
+    welcome = f"Sign in as {owner} (for you alone; once, within 15 minutes): {link}"
+    lines = [f"standup is at {url}", welcome, *notes]
     show(args, {"url": url, "link": link, "notes": notes}, "\n".join(lines))
     sys.stdout.flush()
     if not args.no_open:
@@ -155,9 +189,31 @@ def _join(settings: Settings) -> list[str]:
         return [f"This machine is not logged in: {error}"]
     login = (url, host.token(settings, LOCAL_OWNER, "standup serve"))
     threading.Thread(target=_follow, args=[*login, ours], daemon=True).start()
-    if ours:
-        return ['Claude Code sessions show up now. "standup init --global" adds warnings and more.']
-    return [f'This machine stays logged in to {client.url}. To switch, see "standup invite".']
+    if not ours:
+        return _how_to_join(settings)
+    with contextlib.suppress(OSError):  # The lines below give a command that needs no link.
+        link_launcher()
+    return [
+        "Claude Code sessions show up now. For warnings and other agents, run: "
+        f"{host.program()} init --global"
+    ]
+
+
+def _how_to_join(settings: Settings) -> list[str]:
+    """Say so if this machine is not logged in to this board, with a command that logs it in."""
+    from board import host
+    from board.settings import LOCAL_OWNER
+
+    try:
+        client = config.load()
+    except (Unconfigured, OSError) as error:
+        return [f"This machine is not logged in: {error}"]
+    if host.owner_of(settings, client.token) is not None:
+        return []
+    command = host.invite(settings, LOCAL_OWNER, host.local_url(settings)).command
+    if client.is_complete:
+        return [f"This machine stays logged in to {client.url}. To switch, run: {command}"]
+    return [f"This machine is not logged in. To show its agents as {LOCAL_OWNER}, run: {command}"]
 
 
 def _follow(url: str, token: str, logged_in: bool) -> None:

@@ -38,7 +38,10 @@ def login(parser: Parser) -> int:
     token, owner = answer.text("token"), plain(answer.text("owner") or answer.text("email"))
     if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
         raise Failure(f"{url} does not answer as a board does; check the address")
+    replaced = config.load(env={})
     config.save(url, token)
+    if replaced.is_complete:
+        _revoke(replaced)
     for note in link_launcher():
         warn(note)
     _mind_the_environment("overrides this login")
@@ -67,8 +70,10 @@ def _redeem(board: Board, code: str, machine: str) -> Fields:
     except Refused as refusal:
         if refusal.status != 401:
             raise
+        remedy = Fields(refusal.answer).text("remedy") or "standup invite NAME"
         raise Failure(
-            f'{refusal}; get a new code from the board\'s page, or with "standup invite"'
+            f"{refusal}; get a new code under Settings on the board's page, "
+            f"or ask its host to run: {remedy}"
         ) from None
 
 
@@ -79,7 +84,7 @@ def _ask_github(board: Board, machine: str) -> Fields:
     if not offered.text("github_client_id"):
         raise Failure(
             f"the board at {board.url} has no GitHub sign-in; "
-            'pass --code, with a code from its page or from "standup invite"'
+            "pass --code, with a code from its page or from its host"
         )
     flow = DeviceFlow(
         offered.text("github_url") or "https://github.com", offered.text("github_client_id")
@@ -100,7 +105,10 @@ def _revoke(saved: config.Config) -> bool:
     except SignedOut:
         pass  # The board refuses it already.
     except Failure:
-        warn("the board did not confirm that the token is revoked; revoke it on the board's page")
+        warn(
+            f"{saved.url} did not confirm that this machine's old token is revoked; "
+            "revoke it on the board's page"
+        )
         return False
     return True
 

@@ -178,7 +178,24 @@ async def test_github_sends_the_browser_back_to_where_it_was(
 ):
     async with app_with(clock, **github.settings, **settings) as app:
         url = await leave(Visitor(app), **headers)
+        if settings:  # On to the board's own address first.
+            url = (await Visitor(app).get(url)).location
     assert dict(parse_qsl(urlsplit(url).query))["redirect_uri"].startswith(callback)
+
+
+async def test_a_sign_in_begun_at_another_address_ends_on_the_page_that_was_asked_for(
+    clock, github
+):
+    public = "https://b.example"
+    async with app_with(clock, **github.settings, standup_public_url=public) as app:
+        # A browser keeps the cookies of two addresses apart.
+        by_number, by_name = Visitor(app, Accept=HTML), Visitor(app, Accept=HTML)
+        moved = (await by_number.get("/auth/login?view=items&item=3")).location
+        assert moved.startswith(f"{public}/auth/login?")
+        cancelled = github.consent((await by_name.get(moved)).location, agreed=False)
+        assert (await by_name.get(cancelled)).location == "/?view=items&item=3&error=denied"
+        back = await by_name.get(github.consent((await by_name.get(moved)).location))
+        assert (back.location, await by_name.owner()) == ("/?view=items&item=3", "ada@example.com")
 
 
 async def test_a_board_without_github_says_how_to_get_in(app):

@@ -4,17 +4,9 @@ import pytest
 
 from board.auth.signing import COOKIE_LIFETIME, INVITE_LIFETIME, Kind, Signer
 from tests.support.app import ORIGIN, Caller, app_with
-from tests.support.visitor import Visitor, bearing, refusal
+from tests.support.visitor import Visitor, bearing, refusal, signed_in
 
 DOORS = {Kind.BROWSER_CODE: "/auth/link", Kind.MACHINE_CODE: "/auth/code"}
-
-
-async def signed_in(app, owner="ada", **headers):
-    visitor = Visitor(app, **headers)
-    code = app.board.access.issue(Kind.BROWSER_CODE, owner)
-    visitor.welcome = await visitor.post("/auth/link", {"code": code})
-    assert visitor.welcome.answer == {"owner": owner}
-    return visitor
 
 
 async def present(app, door, credential):
@@ -29,7 +21,8 @@ async def present(app, door, credential):
 
 async def test_a_link_gives_a_cookie_that_scripts_and_caches_cannot_keep(app):
     ada = await signed_in(app)
-    assert (await ada.get("/auth/me")).answer == {"owner": "ada", "person": True, "team": False}
+    me = (await ada.get("/auth/me")).answer
+    assert (me["owner"], me["person"], me["team"]) == ("ada", True, False)
     assert {"HttpOnly", "SameSite=Lax"} <= set(ada.welcome.headers["Set-Cookie"].split("; "))
     assert ada.welcome.headers["Cache-Control"] == "no-store"
 
@@ -50,9 +43,10 @@ async def test_the_cookie_is_secure_when_the_browser_came_by_https(clock, forced
         assert ("Secure" in ada.welcome.headers["Set-Cookie"]) is secure
 
 
-async def test_the_page_invites_for_its_own_owner_only(app):
+async def test_anyone_may_invite_themselves_and_is_told_so(app):
     ada = await signed_in(app)
-    codes = (await ada.post("/auth/invites", {"owner": "grace"})).answer
+    codes = (await ada.post("/auth/invites")).answer
+    assert codes["owner"] == "ada"
     browser = await present(app, Kind.BROWSER_CODE, codes["browser_code"])
     machine = await present(app, Kind.MACHINE_CODE, f" {codes['machine_code']}\r\n")
     assert browser.answer["owner"] == machine.answer["owner"] == "ada"
