@@ -13,6 +13,7 @@ lint: .venv/dev.stamp
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
+	$(VENV)/python tests/tools/lint_javascript.py
 
 format: .venv/dev.stamp
 	$(VENV)/ruff format .
@@ -24,7 +25,7 @@ bench: .venv/dev.stamp
 soak: .venv/dev.stamp
 	$(VENV)/python -m tests.support.soak $(or $(ARGS),600)
 
-# The real agents, for the end-to-end tests. Without them, those tests skip.
+# The real agents, for the end-to-end tests, and the JavaScript linters. Without them, both skip.
 tools: .tools/package.json
 
 .tools/package.json: tests/tools/package.json
