@@ -1,6 +1,11 @@
 PYTHON ?= python3
 VENV := .venv/bin
 
+# A virtual environment holds its own path, so a clone that has moved needs a new one.
+ifneq ($(shell cat .venv/clone 2>/dev/null || echo '$(CURDIR)'),$(CURDIR))
+$(shell rm -rf .venv)
+endif
+
 .PHONY: run test lint format bench soak tools
 
 run: .venv/run.stamp
@@ -35,6 +40,7 @@ tools: .tools/package.json
 $(VENV)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The server needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@echo '$(CURDIR)' > .venv/clone
 	$(VENV)/pip install --quiet --constraint constraints.txt --upgrade pip
 
 .venv/run.stamp: pyproject.toml constraints.txt | $(VENV)/pip

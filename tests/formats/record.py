@@ -53,12 +53,28 @@ async def items(ada, person):
     return [*reads, ["POST", "/ops/overview", {}]]
 
 
+async def people(ada, person):
+    host = Caller(ada.app, "local", person=True)
+    await Caller(ada.app, "grace").call("GET", "/auth/me")
+    await host.call("POST", "/auth/removals", {"owner": "grace"})
+    return [["GET", "/auth/people", None, "local"]]
+
+
+async def read(app, method, path, body, owner="ada"):
+    """Less the browsers, since whoever reads the fixture is one more."""
+    answer = await Caller(app, owner, person=True).call(method, path, body)
+    for holder in (answer, *answer.get("people", ())):
+        holder.pop("browsers", None)
+        holder.pop("current", None)
+    return answer
+
+
 async def record(path):
     async with app_with(Clock(), standup_db_path=path) as app:
         ada, person = Caller(app), Caller(app, person=True)
-        layers = [presence, timeline, items][:VERSION]
+        layers = [presence, timeline, items, people][:VERSION]
         reads = [read for fill in layers for read in await fill(ada, person)]
-        return [[read, await person.call(*read)] for read in reads]
+        return [[each, await read(app, *each)] for each in reads]
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -27,8 +27,10 @@ async def test_a_database_of_each_format_opens_whole(version, tmp_path, clock):
     here, path = Path(__file__).parent, tmp_path / "standup.db"
     with closing(sqlite3.connect(path)) as database:
         database.executescript((here / f"{version}.sql").read_text("utf-8"))
+    answers = (here / f"{version}.json").read_text()
     async with app_with(clock, standup_db_path=str(path)) as app:
         person = Caller(app, person=True)
-        for read, then in json.loads((here / f"{version}.json").read_text()):
-            assert as_then(await person.call(*read), then) == then
+        for (method, route, body, *owner), then in json.loads(answers):
+            reader = Caller(app, *owner, person=True)
+            assert as_then(await reader.call(method, route, body), then) == then
         await person.call("POST", "/ops/create_item", {"title": "New", "repo": "api"})

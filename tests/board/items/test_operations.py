@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from board.app import open_app
 from board.items.demo import populate
 from board.items.operations.registry import OPERATIONS, Audience
 from board.items.reference import reference
 from board.items.tools import schema_of
 from board.storage import database
-from tests.support.app import Caller, OwnSettings, app_with
+from tests.support.app import Caller, app_with
 from tests.support.items import REPO, A, Party
 from tests.support.tools import ROOT
 from tests.support.waiting import Clock
@@ -113,16 +112,10 @@ async def test_changes_are_pushed_and_what_waits_on_a_person_is_an_alert(app, ad
     assert news == [f"Merged in api: #{id} Fix login"]
 
 
-async def test_an_older_database_opens_whole_and_items_survive_a_restart(
-    clock, tmp_path, monkeypatch
-):
-    path, scripts = str(tmp_path / "board.db"), database.migrations()
-    with monkeypatch.context() as older:
-        older.setattr(database, "migrations", lambda: scripts[:2])
-        async with open_app(OwnSettings(secret_key="s", standup_db_path=path), clock, []) as app:
-            await Caller(app).post("author", goal="From before")
+async def test_items_survive_a_restart(clock, tmp_path):
+    path = str(tmp_path / "board.db")
     async with app_with(clock, standup_db_path=path) as app:
-        assert (await Caller(app).row("author"))["goal"] == "From before"
+        await Caller(app).post("author")
         author = Party(app, "author")
         id = await author.add()
         await author.claim_item(id)
