@@ -1,6 +1,5 @@
 """Tells a person who is away from the board, through apprise. Never with a prompt's words."""
 
-import asyncio
 import logging
 import queue
 import threading
@@ -13,11 +12,13 @@ from quart import Quart
 from board.alerts import Alert
 from board.core import Board, in_background
 from board.errors import StartupError
+from board.loops import repeat
 from board.presence.model import PARKED, Key, Session, State
 from board.presence.rows import Row
 from board.settings import LOCAL_OWNER
 
 AFTER = 30
+CHECK_EVERY = 1.0
 MAX_QUEUED = 100
 
 log = logging.getLogger(__name__)
@@ -58,9 +59,7 @@ class Notifier:
                 self._tell(key.owner, f"{row.session.repo} needs you", _where(row.session, what))
 
     async def keep_checking(self) -> None:
-        while True:
-            await asyncio.sleep(1)
-            self.check()
+        await repeat(CHECK_EVERY, self.check)
 
     def _on_change(self, before: Row | None, after: Row | None) -> None:
         if after is None:
@@ -112,7 +111,11 @@ class Service:
 
         sender = apprise.Apprise(self._destination)
         for title, body in iter(self._queue.get, None):
-            if not sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT):
+            try:
+                was_sent = bool(sender.notify(body, title, body_format=apprise.NotifyFormat.TEXT))
+            except Exception:
+                was_sent = False  # Not logged in full: its message may quote the secret URL.
+            if not was_sent:
                 log.warning("a notification to %s failed", self._destination.service_name)
 
 

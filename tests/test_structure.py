@@ -39,7 +39,7 @@ def test_the_server_never_imports_the_client():
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
-        ("presence", {"errors", "fields", "storage"}),
+        ("presence", {"errors", "fields", "loops", "storage"}),
         ("storage", {"errors"}),
         ("auth", {"errors", "fields", "settings", "storage"}),
         ("web", {"alerts", "auth", "core", "errors", "fields", "host", "presence", "settings"}),

@@ -10,12 +10,14 @@ from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from board.errors import StartupError, Unavailable
+from board.loops import repeat
 from board.presence import expiry, reports
 from board.presence.inputs import Batch
 from board.presence.ledger import Ledger
 from board.presence.model import Key, Session
 from board.presence.rows import Row, encode
 from board.presence.states import Lifetimes, has_expired, standing_of
+from board.presence.writer import Writer
 from board.storage.sessions import SessionStore
 
 T = TypeVar("T")
@@ -25,6 +27,8 @@ Listener = Callable[[Row | None, Row | None], None]
 TEAM = ""
 SWEEP_EVERY = 1.0
 MAX_RELAYS = 10_000
+# A healthy board serves a write within this many seconds.
+CHECK_TIMEOUT = 3.0
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +36,6 @@ log = logging.getLogger(__name__)
 class _Job(NamedTuple):
     scope: str
     rule: Rule[Any]
-    done: asyncio.Future[Any]
 
 
 class Roster:
@@ -49,24 +52,16 @@ class Roster:
         self._rows: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
         self._sorted: dict[str, list[Row]] = {}
         self._listeners: list[Listener] = []
-        self._jobs: list[_Job] = []
-        self._busy = asyncio.Event()
+        self._writer = Writer(self._commit)
+        # Scopes whose ledgers may differ from the database, because a commit was cut short.
+        self._unsound: set[str] = set()
+        # Rows that could not be encoded. Each sweep tries them again.
+        self._unpublished: set[Key] = set()
         self._latest_batch: dict[tuple[str, str], int] = {}
 
     async def load(self) -> None:
-        adapter = TypeAdapter(Session)
-        scopes = defaultdict(list)
-        for data in await self._store.load():
-            try:
-                session = adapter.validate_python(from_json(data))
-            except (ValueError, TypeError):
-                raise StartupError(
-                    "a session in the database is damaged; restore a backup, or move the file away"
-                ) from None
-            scopes[self.scope(session.owner)].append(session)
-        for scope, sessions in scopes.items():
-            self._ledgers[scope] = Ledger(sessions)
-            self._publish(scope, [session.key for session in sessions], self._clock())
+        for scope, sessions in (await self._read()).items():
+            self._restore(scope, sessions)
 
     def scope(self, owner: str) -> str:
         """Names the set of owners who see each other."""
@@ -93,10 +88,8 @@ class Roster:
 
     async def change(self, owner: str, rule: Rule[T]) -> T:
         """Applies the rule atomically, and returns once its changes are committed and pushed."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._jobs.append(_Job(self.scope(owner), rule, done))
-        self._busy.set()
-        return await done
+        outcome: T = await self._writer.submit(_Job(self.scope(owner), rule))
+        return outcome
 
     async def write(self, owner: str, rule: Rule[Key]) -> Row:
         """As `change`, for a rule that names the row which it wrote."""
@@ -122,20 +115,38 @@ class Roster:
         """Removes what has expired, and pushes the changes of state that only time causes."""
         await asyncio.gather(*(self.change(scope, self._age(scope)) for scope in self._ledgers))
 
+    async def check(self) -> None:
+        """Raises `Unavailable` unless the writer serves a job promptly."""
+        try:
+            async with asyncio.timeout(CHECK_TIMEOUT):
+                await self.change(TEAM, lambda ledger, now: None)
+        except TimeoutError:
+            raise Unavailable(f"the board served no write in {CHECK_TIMEOUT:g} s") from None
+
     async def keep_sweeping(self) -> None:
-        while True:
-            await asyncio.sleep(SWEEP_EVERY)
-            try:
-                await self.sweep()
-            except Unavailable:
-                continue  # The database has logged why, and the next sweep tries again.
+        await repeat(SWEEP_EVERY, self.sweep)
 
     async def keep_writing(self) -> None:
-        while True:
-            await self._busy.wait()
-            self._busy.clear()
-            jobs, self._jobs = self._jobs, []
-            await self._commit([job for job in jobs if not job.done.cancelled()])
+        await self._writer.run()
+
+    async def _read(self) -> defaultdict[str, list[Session]]:
+        """The sessions in the database, by scope."""
+        adapter = TypeAdapter(Session)
+        scopes = defaultdict(list)
+        for data in await self._store.load():
+            try:
+                session = adapter.validate_python(from_json(data))
+            except (ValueError, TypeError):
+                raise StartupError(
+                    "a session in the database is damaged; restore a backup, or move the file away"
+                ) from None
+            scopes[self.scope(session.owner)].append(session)
+        return scopes
+
+    def _restore(self, scope: str, sessions: list[Session]) -> None:
+        self._ledgers[scope] = Ledger(sessions)
+        keys = [*self._rows[scope], *(session.key for session in sessions)]
+        self._publish(scope, keys, self._clock())
 
     def _age(self, scope: str) -> Rule[None]:
         def rule(ledger: Ledger, now: float) -> None:
@@ -146,10 +157,23 @@ class Roster:
                     expiry.expire(ledger, session)
                 elif row and row.standing != standing_of(session, now):
                     ledger.stirred.add(session.key)
+            ledger.stirred.update(key for key in self._unpublished if ledger.get(key))
 
         return rule
 
-    async def _commit(self, jobs: list[_Job]) -> None:
+    async def _commit(self, jobs: list[_Job]) -> list[Any]:
+        if self._unsound:
+            stored = await self._read()
+            for scope in self._unsound:
+                self._restore(scope, stored[scope])
+            self._unsound.clear()
+        try:
+            return await self._apply(jobs)
+        except Exception:
+            self._unsound.update(job.scope for job in jobs)
+            raise
+
+    async def _apply(self, jobs: list[_Job]) -> list[Any]:
         now = self._clock()
         outcomes = [self._attempt(job, now) for job in jobs]
         ledgers = {job.scope: self._ledgers[job.scope] for job in jobs}
@@ -168,10 +192,7 @@ class Roster:
         for scope, ledger in ledgers.items():
             ledger.journal.clear()
             self._publish(scope, changed[scope], now)
-        for job, outcome in zip(jobs, outcomes, strict=True):
-            if not job.done.cancelled():
-                failed = isinstance(outcome, Exception)
-                (job.done.set_exception if failed else job.done.set_result)(outcome)
+        return outcomes
 
     def _attempt(self, job: _Job, now: float) -> Any:
         ledger = self._ledgers[job.scope]
@@ -183,19 +204,31 @@ class Roster:
             return error
 
     def _publish(self, scope: str, keys: Iterable[Key], now: float) -> None:
-        ledger, rows = self._ledgers[scope], self._rows[scope]
+        """Shows what is committed. A row that fails holds up no other, and fails no write."""
+        ledger = self._ledgers[scope]
         due = dict.fromkeys((*keys, *ledger.stirred))
         ledger.stirred.clear()
         for key in due:
-            before, after = rows.get(key), None
-            if session := ledger.get(key):
-                overlaps = ledger.overlaps.of(key)
-                after = rows[key] = encode(session, standing_of(session, now), overlaps, self._team)
-            elif before:
-                del rows[key]
-            if (before and before.for_owner) != (after and after.for_owner):
-                self._sorted.pop(scope, None)
-                self._tell(before, after)
+            try:
+                self._publish_row(scope, key, now)
+            except Exception:
+                if key not in self._unpublished:
+                    log.exception("a row could not be shown, and will be tried again")
+                self._unpublished.add(key)
+            else:
+                self._unpublished.discard(key)
+
+    def _publish_row(self, scope: str, key: Key, now: float) -> None:
+        ledger, rows = self._ledgers[scope], self._rows[scope]
+        before, after = rows.get(key), None
+        if session := ledger.get(key):
+            overlaps = ledger.overlaps.of(key)
+            after = rows[key] = encode(session, standing_of(session, now), overlaps, self._team)
+        elif before:
+            del rows[key]
+        if (before and before.for_owner) != (after and after.for_owner):
+            self._sorted.pop(scope, None)
+            self._tell(before, after)
 
     def _tell(self, before: Row | None, after: Row | None) -> None:
         for listener in self._listeners:

@@ -1,15 +1,14 @@
 """Every owner's timelines: live while the session has a row, and kept for a while after."""
 
-import asyncio
 import math
 from collections.abc import AsyncIterator, Iterable
-from contextlib import suppress
 
 from pydantic_core import from_json, to_json
 
 from board.auth.signing import Credential
 from board.core import Board
-from board.errors import NotFound, Unavailable
+from board.errors import NotFound
+from board.loops import repeat
 from board.presence.model import Key
 from board.presence.rows import Row
 from board.storage.timelines import Entry, Head, TimelineStore
@@ -89,10 +88,7 @@ class Archive:
             await self._drop_ended(await self._store.untouched_since(now - self._ttl))
 
     async def keep_sweeping(self) -> None:
-        while True:
-            await asyncio.sleep(SWEEP_EVERY)
-            with suppress(Unavailable):  # The database has logged why.
-                await self.sweep()
+        await repeat(SWEEP_EVERY, self.sweep)
 
     async def _drop_ended(self, heads: Iterable[Head]) -> None:
         for head in heads:

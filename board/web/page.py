@@ -26,6 +26,7 @@ async def index() -> Response:
 
 @page.get("/healthz")
 async def healthz() -> Response:
+    await board().roster.check()
     await board().database.check()
     return json_response({"status": "ok"})
 
