@@ -1,22 +1,23 @@
 """Changes to items: one at a time, on disk, and only then shown."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
 
 from board.auth.signing import Credential
 from board.core import Board
-from board.errors import Refusal
 from board.items import holders, steps, views
 from board.items.fields import Change
 from board.items.guards import Step
-from board.items.model import HELD, Actor, Item, State
+from board.items.model import Actor, Item, State
 from board.items.shelf import Shelf
-from board.presence.model import PARKED, Key, name_of
-from board.presence.rows import Row
+from board.presence.held_items import Transfer
+from board.presence.item_layer import Enclosure, ItemLayer
+from board.presence.ledger import Ledger
+from board.presence.model import Key, name_of
+from board.storage.database import Statement
 from board.storage.items import ItemStore
 from board.web.hub import frame
 
@@ -24,11 +25,12 @@ T = TypeVar("T")
 Rule = Callable[[Item, Step], Item]
 
 
-class Desk:
+class Desk(ItemLayer):
     def __init__(self, board: Board) -> None:
         self.board = board
         self.shelf = Shelf(ItemStore(board.database), board.roster.scope)
         self._lock = asyncio.Lock()
+        self._has_turn: asyncio.Task[Any] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def open(self) -> None:
@@ -36,18 +38,20 @@ class Desk:
         for item in items:
             self._alert(item)
         for owner in {item.owner for item in items}:
-            for row in self.board.roster.rows(owner):
-                self._notice_resume(None, row)
-        self.board.roster.listen(self._notice_resume)
+            await self._show_holders(owner, [item for item in items if item.owner == owner])
+        self.board.roster.items = self
 
     async def close(self) -> None:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def in_turn(self, work: Awaitable[T]) -> asyncio.Future[T]:
+    def in_turn(self, work: Awaitable[T]) -> Awaitable[T]:
         """Runs alone, and to its end even if the caller hangs up between disk and memory."""
+        if asyncio.current_task() is self._has_turn:
+            return work
 
         async def alone() -> T:
             async with self._lock:
+                self._has_turn = asyncio.current_task()
                 return await work
 
         task = asyncio.create_task(alone())
@@ -63,21 +67,50 @@ class Desk:
     async def commit(self, before: Item | None, item: Item) -> None:
         if item == before:
             return
-        await self.shelf.save(item)
-        blockers = await self.shelf.blockers([item])
-        self.push(item.owner, item.repo, "item", item.id, views.card(item, blockers[item.id]))
-        self._alert(item)
+        if before and (before.holder, before.job) != (item.holder, item.job):
+            await self.commit_with_rows(before, item)
+        elif before and holders.for_presence(before) != holders.for_presence(item):
+            await self._show_holders(item.owner, [item], self.shelf.saving(item))
+        else:
+            await self.shelf.save(item)
+        await self.announce(item)
         if before and item.state is State.MERGED and before.state is not State.MERGED:
             news = f"Merged in {item.repo_name}: #{item.id} {item.title}"
             self.board.alerts.announce(views.responsible(before), news)
-        if before and (before.holder, before.job) != (item.holder, item.job):
-            await self.mirror(before, item)
 
-    async def mirror(self, before: Item, item: Item) -> None:
-        with suppress(Refusal):  # The item is the record, and it is saved already.
-            await self.board.roster.change(
-                item.owner, lambda ledger, now: holders.mirror(ledger, before, item, now)
-            )
+    async def commit_with_rows(self, before: Item, item: Item) -> None:
+        """Writes the item and the rows of those who work on it, in one transaction."""
+        await self.board.roster.change(
+            item.owner,
+            lambda ledger, now: holders.arrange_rows(ledger, before, item, now),
+            lambda _, now: self._enclosure([item], self.shelf.saving(item)),
+        )
+
+    def transferring(self, transfer: Transfer, now: float) -> Enclosure:
+        roster, changed = self.board.roster, []
+        for held in transfer.items:
+            item = self.shelf.live(held.holder.owner)[held.id]
+            step = Step(holders.agent(roster, transfer.heir or held.holder), now)
+            if item.run and (transfer.heir is None or holders.is_attended(roster, item, now)):
+                continue  # A runner takes its own work up again.
+            if transfer.heir is None:
+                changed.append(steps.release(item, step, ""))
+            elif transfer.heir != item.holder:
+                changed.append(steps.hand_over(item, step))
+        enclosure = self._enclosure(changed, self.shelf.saving(*changed))
+
+        def on_commit(ledger: Ledger) -> None:
+            enclosure.on_commit(ledger)
+            for item in changed:
+                self.in_turn(self._announce_latest(item))
+
+        return enclosure._replace(on_commit=on_commit)
+
+    async def announce(self, item: Item) -> None:
+        """Tells viewers of a committed item."""
+        blockers = await self.shelf.blockers([item])
+        self.push(item.owner, item.repo, "item", item.id, views.card(item, blockers[item.id]))
+        self._alert(item)
 
     def push(self, owner: str, repo: str, event: str, key: Hashable, data: object) -> None:
         message = frame(event, to_json(data))
@@ -91,21 +124,26 @@ class Desk:
         else:
             self.board.alerts.clear(item.owner, item.claim)
 
-    def _notice_resume(self, before: Row | None, after: Row | None) -> None:
-        if after and after.session.claims and after.session.type != PARKED:
-            session = after.session
-            for id in holders.claimed(session) & self.shelf.live(session.owner).keys():
-                if self.shelf.live(session.owner)[id].holder != session.key:
-                    self.in_turn(self._follow_claim(id, session.key))
+    async def _announce_latest(self, item: Item) -> None:
+        await self.announce(await self.shelf.get(item.owner, item.id))
 
-    async def _follow_claim(self, id: int, heir: Key) -> None:
-        """Presence has moved the claim, so the item goes with it."""
-        item, row = await self.shelf.get(heir.owner, id), self.board.roster.row(heir)
-        if item.state not in HELD or item.holder == heir or row is None:
-            return
-        step = await self.step(item, holders.agent(self.board.roster, heir))
-        if id in holders.claimed(row.session) and not step.is_attended:
-            await self.commit(item, steps.hand_over(item, step))
+    async def _show_holders(
+        self, owner: str, items: list[Item], statements: Sequence[Statement] = ()
+    ) -> None:
+        """Tells presence who holds these items, in the transaction of the statements."""
+        await self.board.roster.change(
+            owner,
+            lambda ledger, now: holders.reserve_names(ledger, items),
+            lambda _, now: self._enclosure(items, statements),
+        )
+
+    def _enclosure(self, items: list[Item], statements: Sequence[Statement]) -> Enclosure:
+        def on_commit(ledger: Ledger) -> None:
+            self.shelf.remember(*items)
+            for item in items:
+                ledger.note_holder(item.id, holders.for_presence(item))
+
+        return Enclosure(statements, on_commit)
 
 
 class Call(NamedTuple):

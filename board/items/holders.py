@@ -1,9 +1,11 @@
-"""Where items meet presence. A holder is a session, and the item is among its row's claims."""
+"""Where items meet presence.
 
-import re
+`Item.holder` is the only record of who holds an item. Presence shows it among a row's claims.
+"""
 
 from board.items.model import Actor, Item
-from board.presence import claims, posts
+from board.presence import held_items, posts, rivals
+from board.presence.held_items import HeldItem
 from board.presence.ledger import Ledger
 from board.presence.model import AGENT, DONE, Claim, Key, Session, State, new_session
 from board.presence.roster import Roster
@@ -26,39 +28,56 @@ def agent(roster: Roster, key: Key) -> Actor:
 
 def is_attended(roster: Roster, item: Item, now: float) -> bool:
     """Whether it is still someone's. This is read, and never written to the item."""
-    if item.run:
-        row = roster.row(item.run.runner)
-    elif item.holder:
-        rows = filter(None, map(roster.row, (item.holder, item.holder.parked)))
-        row = next((row for row in rows if item.id in claimed(row.session)), None)
-    else:
-        return False
+    key = item.run.runner if item.run else row_of(roster, item)
+    row = roster.row(key) if key else None
     if row is None:
         return False
     standing = ((row.session.parent and roster.row(row.session.parent)) or row).standing
-    return standing.state is not State.OFFLINE or now - standing.since < claims.LAPSES_AFTER
+    return standing.state is not State.OFFLINE or now - standing.since < rivals.LAPSES_AFTER
 
 
-def claimed(session: Session) -> set[int]:
-    names = (claim.item for claim in session.claims if not claim.from_step)
-    return {int(found[1]) for name in names if (found := re.fullmatch(r"item #(\d{1,12})", name))}
+def row_of(roster: Roster, item: Item) -> Key | None:
+    """The row that shows the item among its claims."""
+
+    def find(key: Key) -> Session | None:
+        row = roster.row(key)
+        return row.session if row else None
+
+    return held_items.row_of(item.holder, find) if item.holder else None
 
 
-def mirror(ledger: Ledger, before: Item, item: Item, now: float) -> None:
-    """Leaves the item among its holder's claims and nobody else's, and seats a runner's agents."""
-    wanted = Claim(item=item.claim, repo=item.repo_name, repo_id=item.repo)
-    for other in list(claims.holders(ledger, wanted)):
-        held = [claim for claim in other.claims if claim.item == item.claim]
-        ledger.put(claims.without(other, held))
+def for_presence(item: Item) -> HeldItem | None:
+    if item.holder is None:
+        return None
+    return HeldItem(item.id, item.holder, _claim(item), by_runner=item.run is not None)
+
+
+def reserve_names(ledger: Ledger, items: list[Item]) -> None:
+    """Drops plain claims that have the name of a held item, which would read as a second holder."""
+    reserved = {rivals.fold(item.claim): _claim(item) for item in items if item.holder}
+
+    def is_reserved(held: Claim) -> bool:
+        item_claim = reserved.get(rivals.fold(held.item))
+        return item_claim is not None and rivals.is_same(held, item_claim)
+
+    for session in ledger.everything():
+        if dropped := [held for held in session.claims if is_reserved(held)]:
+            ledger.put(rivals.without(session, dropped))
+
+
+def arrange_rows(ledger: Ledger, before: Item, item: Item, now: float) -> None:
+    """Gives a row to the session that works on the item, and removes a runner's last agent's."""
+    reserve_names(ledger, [item])
     if ended := _agent_of(before):
         posts.remove(ledger, ended)
     if before.run and before.holder and not item.run:
         ledger.remove(before.holder.parked)  # Left by a worker that crashed.
     if seated := _agent_of(item) if item.run else item.holder:
-        session = _seat(ledger, item, seated, now)
-        if seated == item.holder:
-            session = session._replace(claims=(*session.claims, wanted))
-        ledger.put(session)
+        ledger.put(_seat(ledger, item, seated, now))
+
+
+def _claim(item: Item) -> Claim:
+    return Claim(item=item.claim, repo=item.repo_name, repo_id=item.repo)
 
 
 def _agent_of(item: Item) -> Key | None:

@@ -7,7 +7,8 @@ from typing import NamedTuple, get_args
 from board.errors import Invalid, NotFound
 from board.items.model import FINISHED, Entry, Item, Priority, RepoSettings, State
 from board.presence.roster import TEAM
-from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow
+from board.storage.database import Statement
+from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow, saving
 
 # Finished items rank after all others, the newest first.
 _FINISHED_FROM, _LAST_RANK = 100, 2**50
@@ -96,8 +97,13 @@ class Shelf:
         return found
 
     async def save(self, *items: Item) -> None:
+        await self._store.write(self.saving(*items))
+        self.remember(*items)
+
+    def saving(self, *items: Item) -> list[Statement]:
+        """The statements that store these items. Once they are committed, call `remember`."""
         new_repos = {(i.owner, i.repo) for i in items if i.repo not in self.repos(i.owner)}
-        await self._store.save(
+        return saving(
             [_row(item) for item in items],
             [
                 EntryRow(item.id, entry.number, entry.model_dump_json(), entry.body)
@@ -106,6 +112,8 @@ class Shelf:
             ],
             [RepoRow(owner, repo, "{}") for owner, repo in new_repos],
         )
+
+    def remember(self, *items: Item) -> None:
         for item in items:
             self.last_id = max(self.last_id, item.id)
             self.repos(item.owner).setdefault(item.repo, RepoSettings())
@@ -115,7 +123,7 @@ class Shelf:
                 self.live(item.owner).pop(item.id, None)
 
     async def configure(self, owner: str, repo: str, settings: RepoSettings) -> None:
-        await self._store.save(repos=[RepoRow(owner, repo, settings.model_dump_json())])
+        await self._store.write(saving(repos=[RepoRow(owner, repo, settings.model_dump_json())]))
         self.repos(owner)[repo] = settings
 
     async def _some(self, owner: str, ids: Iterable[int]) -> list[Item]:

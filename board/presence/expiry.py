@@ -1,6 +1,6 @@
 """A row that outlives its TTL, and its return. A laptop sleeps longer than that most nights."""
 
-from board.presence import claims
+from board.presence import rivals
 from board.presence.ledger import Ledger
 from board.presence.model import AGENT, Key, Session
 
@@ -20,6 +20,6 @@ def recall(ledger: Ledger, key: Key, now: float) -> Session | None:
     if session is None or not session.expired:
         return None
     for held in session.claims:
-        if holder := next(claims.holders(ledger, held), None):
-            session = claims.lose(session, held, holder.key, now)
+        if holder := next(rivals.holders(ledger, held), None):
+            session = rivals.lose(session, held, holder.key, now)
     return session._replace(expired=False)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from board.errors import NotFound, TooMany
+from board.presence.held_items import HeldItem, HeldItems, row_of, rows_for
 from board.presence.model import Key, Session, are_coworkers
 from board.presence.overlaps import Overlaps
 
@@ -11,7 +12,10 @@ MAX_ROWS = 5000
 
 
 class Ledger:
-    def __init__(self, sessions: Iterable[Session] = ()) -> None:
+    def __init__(
+        self, sessions: Iterable[Session] = (), held_items: HeldItems | None = None
+    ) -> None:
+        self.held_items = held_items or HeldItems()
         self._listed: dict[Key, Session] = {}
         # Expired sessions, and parked rows that were taken: those answer a repeated take, and
         # tell the old session.
@@ -52,6 +56,28 @@ class Ledger:
     def coworkers(self, session: Session) -> Iterator[Session]:
         return (other for other in self if are_coworkers(session, other))
 
+    def row_of(self, item: HeldItem) -> Key | None:
+        return row_of(item.holder, self.get)
+
+    def items_on(self, key: Key) -> list[HeldItem]:
+        """The work items that this row shows among its claims."""
+        return [item for item in self.held_items.near(key) if self.row_of(item) == key]
+
+    def with_items(self, session: Session) -> Session:
+        """The session as it is shown, with its work items among its claims. Never to be stored."""
+        items = self.items_on(session.key)
+        if not items:
+            return session
+        return session._replace(claims=(*session.claims, *(item.claim for item in items)))
+
+    def note_holder(self, id: int, item: HeldItem | None) -> None:
+        """Learns who holds a work item, now that the item is committed."""
+        before = self.held_items.remove(id)
+        if item:
+            self.held_items.add(item)
+        for changed in filter(None, (before, item)):
+            self.stirred.update(rows_for(changed.holder))
+
     def put(self, session: Session) -> Session:
         key = session.key
         if session.is_listed and key not in self._listed and self._counts[key.owner] >= MAX_ROWS:
@@ -88,3 +114,5 @@ class Ledger:
         elif before:
             del self._listed[key]
         self.overlaps.update(key, session)
+        for item in self.held_items.near(key):
+            self.stirred.update(rows_for(item.holder))

@@ -30,7 +30,9 @@ class Notice:
 def answer(ledger: Ledger, session: Session, question: Question) -> list[Notice]:
     notices = list(_handovers(ledger, session, question))
     if question.greet:
-        notices.append(Notice(session.session_id, None, _greeting(ledger, session), []))
+        notices.append(
+            Notice(session.session_id, None, _greeting(ledger, ledger.with_items(session)), [])
+        )
     by_agent = defaultdict(list)
     for touch in question.touches:
         by_agent[touch.agent_id].append(touch)
@@ -80,8 +82,8 @@ def _greeting(ledger: Ledger, session: Session) -> str:
             "WARNING: another session is working in this same worktree. Your edits, checkouts, "
             "stashes and commits will mix with its work: use a separate worktree, or ask the user."
         )
-    active = [_coworker_line(session, other) for other in coworkers[:20]]
-    waiting = [_parked_line(session, other) for other in parked[:20]]
+    active = [_coworker_line(session, ledger.with_items(other)) for other in coworkers[:20]]
+    waiting = [_parked_line(session, ledger.with_items(other)) for other in parked[:20]]
     # A crowd of co-workers must not push the parked work out of the notice.
     lines = active[:3] + waiting[:2] + active[3:] + waiting[2:]
     return _fit(" ".join([*head, _QUOTED]), lines, len(coworkers) + len(parked))

@@ -1,7 +1,8 @@
 """Work that waits for another session, and its handing over."""
 
 from board.errors import Conflict, Invalid, NotFound
-from board.presence import claims, posts
+from board.presence import posts, rivals
+from board.presence.held_items import Transfer
 from board.presence.inputs import Park, Take
 from board.presence.ledger import Ledger
 from board.presence.model import AGENT, DONE, PARKED, Handoff, Key, Session, Takeover, new_session
@@ -55,23 +56,26 @@ def keep_subagents_claims(ledger: Ledger, key: Key) -> None:
         ledger.put(parked._replace(claims=tuple(dict.fromkeys((*parked.claims, *held)))))
 
 
-def take(ledger: Ledger, owner: str, parked_id: str, body: Take, now: float) -> Session:
-    """Returns the parked row to one caller, and to that same heir again."""
+def take(
+    ledger: Ledger, owner: str, parked_id: str, body: Take, now: float
+) -> tuple[Session, Transfer]:
+    """Returns the parked row to one caller, and to that same heir again. Its items go along."""
     heir = Key(owner, body.session_id) if body.session_id else None
     parked = _find(ledger, owner, parked_id, body.owner)
     if parked is None or (parked.takeover and (heir is None or parked.takeover.by != heir)):
         raise NotFound("session_id: no such parked row; someone may have just taken it")
     if parked.takeover:
-        return parked
+        return parked, Transfer([])
     if heir == parked.key:
         raise Invalid("session_id: a parked row cannot inherit from itself")
 
+    shown, items = ledger.with_items(parked), ledger.items_on(parked.key)
     ledger.put(parked._replace(takeover=Takeover(by=heir, at=now)))
     if former := ledger.get(Key(parked.owner, parked_id.removeprefix("parked:"))):
-        ledger.put(claims.without(former, list(parked.claims)))
+        ledger.put(rivals.without(former, list(parked.claims)))
     if heir:
         _inherit(ledger, heir, parked, body, now)
-    return parked
+    return shown, Transfer(items, heir)
 
 
 def _find(ledger: Ledger, owner: str, parked_id: str, whose: str | None) -> Session | None:

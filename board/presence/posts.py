@@ -4,6 +4,7 @@ from typing import Any
 
 from board.errors import Invalid, TooMany
 from board.fields import MAX_ID
+from board.presence import rivals
 from board.presence.inputs import MAX_FILES, MAX_SUBAGENTS, Label, Post, Whereabouts
 from board.presence.ledger import Ledger
 from board.presence.model import (
@@ -18,8 +19,6 @@ from board.presence.model import (
     new_session,
     same_name,
 )
-
-CLAIMED = "CLAIMED:"
 
 _NEVER_CLEARED = frozenset({"machine", "repo", "type", "parent_session_id", "state"})
 _NARRATIVE = frozenset({"goal", "current_step"})
@@ -52,8 +51,8 @@ def post(ledger: Ledger, owner: str, body: Post, now: float) -> Key:
     session = _merged(ledger, key, changes, now)
     if before and (before.type, before.state) != (session.type, session.state):
         session = session._replace(state_since=now)
-    if session.current_step != (before and before.current_step):
-        session = _with_step_claim(session)
+    if "current_step" in changes:
+        session = _with_step_claim(ledger, session, now)
     if session.type == DONE:
         session = session._replace(claims=())
     elif speaks:
@@ -133,9 +132,14 @@ def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Se
     return session._replace(**changes, registered_at=now, active_at=now)
 
 
-def _with_step_claim(session: Session) -> Session:
+def _with_step_claim(ledger: Ledger, session: Session, now: float) -> Session:
+    """A step of `CLAIMED: x` claims x until the step changes, unless another session holds x."""
     claims = [claim for claim in session.claims if not claim.from_step]
     step = session.current_step or ""
-    if step.startswith(CLAIMED) and (item := step.removeprefix(CLAIMED).strip()):
-        claims.append(Claim(item=item, repo=session.repo, repo_id=session.repo_id, from_step=True))
+    name = step.removeprefix(rivals.CLAIMED).strip()
+    if name and step.startswith(rivals.CLAIMED) and session.type != DONE:
+        wanted = Claim(item=name, repo=session.repo, repo_id=session.repo_id, from_step=True)
+        is_held = any(rivals.is_same(held, wanted) for held in claims)
+        if not is_held and rivals.make_way(ledger, wanted, session.key, now) is None:
+            claims.append(wanted)
     return session._replace(claims=tuple(claims))

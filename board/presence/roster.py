@@ -12,7 +12,9 @@ from pydantic_core import from_json, to_json
 from board.errors import StartupError, Unavailable
 from board.loops import repeat
 from board.presence import expiry, reports
+from board.presence.held_items import Transfer
 from board.presence.inputs import Batch
+from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import Key, Session
 from board.presence.rows import Row, encode
@@ -36,6 +38,8 @@ log = logging.getLogger(__name__)
 class _Job(NamedTuple):
     scope: str
     rule: Rule[Any]
+    # Gives other writes for the same transaction, from what the rule returned.
+    enclose: Callable[[Any, float], Enclosure] | None = None
 
 
 class Roster:
@@ -48,6 +52,7 @@ class Roster:
         self._clock = clock
         self._lifetimes = lifetimes
         self._team = team
+        self.items = ItemLayer()
         self._ledgers: defaultdict[str, Ledger] = defaultdict(Ledger)
         self._rows: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
         self._sorted: dict[str, list[Row]] = {}
@@ -86,17 +91,30 @@ class Roster:
         """A session that is no longer listed, as a row."""
         return encode(session, standing_of(session, self._clock()), [], self._team)
 
-    async def change(self, owner: str, rule: Rule[T]) -> T:
+    async def change(
+        self, owner: str, rule: Rule[T], enclose: Callable[[T, float], Enclosure] | None = None
+    ) -> T:
         """Applies the rule atomically, and returns once its changes are committed and pushed."""
-        outcome: T = await self._writer.submit(_Job(self.scope(owner), rule))
+        outcome: T = await self._writer.submit(_Job(self.scope(owner), rule, enclose))
         return outcome
+
+    async def transfer(self, owner: str, rule: Rule[tuple[T, Transfer]]) -> T:
+        """As `change`, for a rule that passes work items on. They are in the same transaction."""
+
+        def enclose(outcome: tuple[T, Transfer], now: float) -> Enclosure:
+            return self.items.transferring(outcome[1], now)
+
+        result, _ = await self.items.in_turn(self.change(owner, rule, enclose))
+        return result
 
     async def write(self, owner: str, rule: Rule[Key]) -> Row:
         """As `change`, for a rule that names the row which it wrote."""
         session = await self.change(owner, lambda ledger, now: ledger.require(rule(ledger, now)))
         row = self.row(session.key)
-        # A later rule in the same commit may have changed the row again, or removed it.
-        return row if row and row.session is session else self.render(session)
+        if row and row.session is session:
+            return row
+        # A later rule in the same commit has changed the row again, or removed it.
+        return self.render(self._ledgers[self.scope(owner)].with_items(session))
 
     async def receive(self, owner: str, batch: Batch) -> reports.Receipt:
         """A batch that a later one has overtaken is dropped: it would bring old state back."""
@@ -144,7 +162,7 @@ class Roster:
         return scopes
 
     def _restore(self, scope: str, sessions: list[Session]) -> None:
-        self._ledgers[scope] = Ledger(sessions)
+        self._ledgers[scope] = Ledger(sessions, self._ledgers[scope].held_items)
         keys = [*self._rows[scope], *(session.key for session in sessions)]
         self._publish(scope, keys, self._clock())
 
@@ -175,33 +193,43 @@ class Roster:
 
     async def _apply(self, jobs: list[_Job]) -> list[Any]:
         now = self._clock()
-        outcomes = [self._attempt(job, now) for job in jobs]
+        enclosed: list[tuple[str, Enclosure]] = []
+        outcomes = [self._attempt(job, now, enclosed) for job in jobs]
         ledgers = {job.scope: self._ledgers[job.scope] for job in jobs}
         changed = {scope: dict(ledger.journal).keys() for scope, ledger in ledgers.items()}
+        sessions = (
+            (*key, _stored(ledgers[scope].stored(key)))
+            for scope, keys in changed.items()
+            for key in keys
+        )
+        records = [statement for _, enclosure in enclosed for statement in enclosure.statements]
         try:
-            await self._store.save(
-                (*key, _stored(ledgers[scope].stored(key)))
-                for scope, keys in changed.items()
-                for key in keys
-            )
+            await self._store.save(sessions, records)
         except Exception as error:
             # Every outcome, refusals too, may rest on a change that is now undone.
             outcomes = [error] * len(jobs)
             for ledger in ledgers.values():
                 ledger.undo()
+        else:
+            for scope, enclosure in enclosed:
+                enclosure.on_commit(ledgers[scope])
         for scope, ledger in ledgers.items():
             ledger.journal.clear()
             self._publish(scope, changed[scope], now)
         return outcomes
 
-    def _attempt(self, job: _Job, now: float) -> Any:
+    def _attempt(self, job: _Job, now: float, enclosed: list[tuple[str, Enclosure]]) -> Any:
+        """Returns the rule's result or its exception, and adds to `enclosed` if it succeeds."""
         ledger = self._ledgers[job.scope]
         checkpoint = len(ledger.journal)
         try:
-            return job.rule(ledger, now)
+            outcome = job.rule(ledger, now)
+            if job.enclose:
+                enclosed.append((job.scope, job.enclose(outcome, now)))
         except Exception as error:
             ledger.undo(checkpoint)
             return error
+        return outcome
 
     def _publish(self, scope: str, keys: Iterable[Key], now: float) -> None:
         """Shows what is committed. A row that fails holds up no other, and fails no write."""
@@ -223,7 +251,11 @@ class Roster:
         before, after = rows.get(key), None
         if session := ledger.get(key):
             overlaps = ledger.overlaps.of(key)
-            after = rows[key] = encode(session, standing_of(session, now), overlaps, self._team)
+            shown = ledger.with_items(session)
+            after = encode(shown, standing_of(session, now), overlaps, self._team)
+            if shown is not session:
+                after = after._replace(session=session)
+            rows[key] = after
         elif before:
             del rows[key]
         if (before and before.for_owner) != (after and after.for_owner):

@@ -5,11 +5,11 @@ import fcntl
 import logging
 import os
 import sqlite3
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiosqlite
 
@@ -19,6 +19,13 @@ APPLICATION_ID = int.from_bytes(b"stup")
 BUSY_TIMEOUT = 1.0
 
 log = logging.getLogger(__name__)
+
+
+class Statement(NamedTuple):
+    """SQL to be run once for each row of parameters."""
+
+    sql: str
+    rows: Sequence[Sequence[object]]
 
 
 class Database:
@@ -45,6 +52,14 @@ class Database:
                 if isinstance(error, sqlite3.Error):
                     raise self._unavailable(error) from error
                 raise
+
+    async def write(self, statements: Iterable[Statement], durable: bool = False) -> None:
+        """Runs the statements in one transaction, or does nothing if none has a row."""
+        needed = [statement for statement in statements if statement.rows]
+        if needed:
+            async with self.transaction(durable) as connection:
+                for sql, rows in needed:
+                    await connection.executemany(sql, rows)
 
     async def read(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         async with self._lock:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from board.storage.database import Database
+from board.storage.database import Database, Statement
 
 
 class ItemRow(NamedTuple):
@@ -42,6 +42,23 @@ class Filter(NamedTuple):
     def sql(self) -> tuple[str, list[object]]:
         given = {name: value for name, value in self._asdict().items() if value is not None}
         return " AND ".join(["1", *(f"{name} = ?" for name in given)]), list(given.values())
+
+
+def saving(
+    items: Sequence[ItemRow] = (), entries: Sequence[EntryRow] = (), repos: Sequence[RepoRow] = ()
+) -> list[Statement]:
+    """The statements that store these rows."""
+    statements = (
+        Statement(
+            "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
+            " repo = excluded.repo, repo_name = excluded.repo_name, state = excluded.state,"
+            " rank = excluded.rank, live = excluded.live, data = excluded.data",
+            items,
+        ),
+        Statement("INSERT INTO item_history VALUES (?, ?, ?, ?)", entries),
+        Statement("REPLACE INTO item_repos VALUES (?, ?, ?)", repos),
+    )
+    return [statement for statement in statements if statement.rows]
 
 
 class ItemStore:
@@ -92,26 +109,8 @@ class ItemStore:
             RepoRow(*row) for row in await self._read("SELECT * FROM item_repos ORDER BY rowid")
         ]
 
-    async def save(
-        self,
-        items: Sequence[ItemRow] = (),
-        entries: Sequence[EntryRow] = (),
-        repos: Sequence[RepoRow] = (),
-    ) -> None:
-        statements = (
-            (
-                "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
-                " state = excluded.state, rank = excluded.rank, live = excluded.live,"
-                " data = excluded.data",
-                items,
-            ),
-            ("INSERT INTO item_history VALUES (?, ?, ?, ?)", entries),
-            ("REPLACE INTO item_repos VALUES (?, ?, ?)", repos),
-        )
-        async with self._database.transaction(durable=True) as connection:
-            for sql, rows in statements:
-                if rows:
-                    await connection.executemany(sql, rows)
+    async def write(self, statements: Iterable[Statement]) -> None:
+        await self._database.write(statements, durable=True)
 
     async def _by_id(self, columns: str, ids: Iterable[int], where: Filter) -> list[Any]:
         if not (wanted := list(ids)):

@@ -1,8 +1,14 @@
 """The roster's copy on disk."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from board.storage.database import Database
+from board.storage.database import Database, Statement
+
+_WRITE = (
+    "INSERT INTO sessions VALUES (?, ?, ?)"
+    " ON CONFLICT (owner, session_id) DO UPDATE SET data = excluded.data"
+)
+_REMOVE = "DELETE FROM sessions WHERE owner = ? AND session_id = ?"
 
 
 class SessionStore:
@@ -12,24 +18,18 @@ class SessionStore:
     async def load(self) -> list[bytes]:
         return [data for (data,) in await self._database.read("SELECT data FROM sessions")]
 
-    async def save(self, changes: Iterable[tuple[str, str, bytes | None]]) -> None:
-        """One transaction of (owner, session id, data), where no data means removal."""
+    async def save(
+        self, changes: Iterable[tuple[str, str, bytes | None]], records: Sequence[Statement] = ()
+    ) -> None:
+        """One transaction of (owner, session id, data), where no data means removal.
+
+        `records` go into the same transaction, and make it durable.
+        """
         written, removed = [], []
         for owner, session_id, data in changes:
             if data is None:
                 removed.append((owner, session_id))
             else:
                 written.append((owner, session_id, data))
-        if not written and not removed:
-            return
-        async with self._database.transaction() as connection:
-            if written:
-                await connection.executemany(
-                    "INSERT INTO sessions VALUES (?, ?, ?)"
-                    " ON CONFLICT (owner, session_id) DO UPDATE SET data = excluded.data",
-                    written,
-                )
-            if removed:
-                await connection.executemany(
-                    "DELETE FROM sessions WHERE owner = ? AND session_id = ?", removed
-                )
+        statements = [Statement(_WRITE, written), Statement(_REMOVE, removed), *records]
+        await self._database.write(statements, durable=bool(records))

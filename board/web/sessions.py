@@ -72,7 +72,7 @@ async def claim(session_id: str) -> Response:
 @sessions.post("/sessions/<id:session_id>/release")
 async def release(session_id: str) -> Response:
     key, freed = Key(caller().owner, session_id), await body(Release)
-    released = await board().roster.change(
+    released = await board().roster.transfer(
         key.owner, lambda ledger, _: claims.release(ledger, key, freed.item)
     )
     return json_response({"released": released})
@@ -90,7 +90,7 @@ async def park(session_id: str) -> Response:
 @sessions.post("/sessions/<id:session_id>/take")
 async def take(session_id: str) -> Response:
     owner, heir = caller().owner, await body(Take)
-    parked = await board().roster.change(
+    parked = await board().roster.transfer(
         owner, lambda ledger, now: parking.take(ledger, owner, session_id, heir, now)
     )
     return json_response(board().roster.render(parked).seen_by(owner))

@@ -158,9 +158,9 @@ async def claim_item(call: Call, request: Change) -> Json:
     if request.session_id is None:
         raise Invalid("session_id: required, because an item is held by a session")
     item = await call.apply(request, steps.claim)
-    row = call.desk.board.roster.row(Key(call.owner, request.session_id))
-    if row is None or item.id not in holders.claimed(row.session):
-        await call.desk.mirror(item, item)  # It held the item already, but its row was new.
+    if holders.row_of(call.desk.board.roster, item) != item.holder:
+        # It held the item already, but its row was gone, done or parked.
+        await call.desk.commit_with_rows(item, item.but(unsaved=()))
     return await call.describe(item)
 
 

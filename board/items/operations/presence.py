@@ -93,7 +93,7 @@ async def claim(call: Call, request: Wanting) -> Json:
 async def release(call: Call, request: Freeing) -> Json:
     """Give up what was taken with claim."""
     key = Key(call.owner, request.session_id)
-    released = await call.desk.board.roster.change(
+    released = await call.desk.board.roster.transfer(
         call.owner, lambda ledger, _: claims.release(ledger, key, request.item)
     )
     return {"released": released}

@@ -86,3 +86,14 @@ async def test_a_repos_name_matches_in_any_case(ada):
     await ada.post("script", repo="API", current_step="CLAIMED: x")
     await claim(ada, "a", "x", 409)
     assert list(await ada.rows("?repo=github.com/acme/api")) == ["script"]
+
+
+async def test_a_claimed_step_never_makes_a_second_holder(ada):
+    await claim(ada, "a", "x")
+    assert (await ada.post("b", current_step="CLAIMED: X"))["claims"] == []
+    await claim(ada, "b", "x", 409)
+    await ada.act("a", "park")
+    assert (await ada.post("b", current_step="CLAIMED: X"))["claims"] == []
+    await ada.act("a", "release")
+    assert (await ada.post("b", current_step="CLAIMED: X"))["claims"] == ["X"]
+    assert (await ada.post("c", current_step="CLAIMED: x"))["claims"] == []

@@ -1,0 +1,30 @@
+"""What presence asks of work items, which it does not import."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from board.presence.held_items import Transfer
+from board.presence.ledger import Ledger
+from board.storage.database import Statement
+
+T = TypeVar("T")
+
+
+class Enclosure(NamedTuple):
+    """Writes that go into the same transaction as a rule's changes to sessions."""
+
+    statements: Sequence[Statement] = ()
+    # Called once they are committed, and before any row is shown.
+    on_commit: Callable[[Ledger], None] = lambda ledger: None
+
+
+class ItemLayer:
+    """A board with no items. The items layer puts a subclass in its place."""
+
+    def in_turn(self, work: Awaitable[T]) -> Awaitable[T]:
+        """Runs the work while nothing else changes an item."""
+        return work
+
+    def transferring(self, transfer: Transfer, now: float) -> Enclosure:
+        """The writes that give these items their new holder."""
+        return Enclosure()
