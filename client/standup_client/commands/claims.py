@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from standup_client.api import Board, session_path
+from standup_client.claim_names import claim_name
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show
 from standup_client.errors import Failure, Refused, Unconfirmed
-from standup_client.redact import safe_line
 from standup_client.shapes import Fields
 from standup_client.text import plain
 
@@ -48,7 +48,7 @@ def release(parser: Parser) -> int:
 
 
 def _item(parser: Parser, text: str) -> str:
-    item = safe_line(text).strip()
+    item = claim_name(text)
     if not 0 < len(item) <= MAX_ITEM:
         parser.error(f"an item's name has 1 to {MAX_ITEM} characters")
     return item

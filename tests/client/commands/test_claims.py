@@ -25,3 +25,21 @@ def test_a_board_that_cannot_confirm_never_reports_a_win(machine, board):
             "claim", "x", "--session-id", "a", check=False
         )
     assert (result.returncode, result.stdout) == (3, "")
+
+
+def test_names_that_only_look_like_secrets_are_two_claims(desk, user):
+    for session_id, name in (("a", "token: refresh_flow"), ("b", "token: expiry_bug")):
+        desk.standup("claim", name, "--session-id", session_id)
+        assert user.rows()[session_id]["claims"] == [name]
+
+
+@pytest.mark.parametrize("name", ["rotate ghp_{}", "password: {}", "db://me:{}@host", "KEY={}"])
+def test_a_secret_in_a_name_stays_here_and_still_tells_two_claims_apart(desk, user, name):
+    first, second = (name.format(f"{n}Xq7Lm2Pz9Rt4Vb8Nc") for n in "12")
+    desk.standup("claim", first, "--session-id", "a")
+    desk.standup("claim", second, "--session-id", "b")
+    assert desk.standup("claim", first, "--session-id", "c", check=False).returncode == 1
+    assert "Xq7Lm2" not in str(user.rows())
+    desk.standup("release", first, "--session-id", "a")
+    desk.standup("release", user.rows()["b"]["claims"][0], "--session-id", "b")
+    assert [row["claims"] for row in user.rows().values()] == [[], []]
