@@ -1,7 +1,7 @@
 """Changes to items: one at a time, on disk, and only then shown."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
@@ -12,11 +12,14 @@ from board.items import holders, steps, views
 from board.items.fields import Change
 from board.items.guards import Step
 from board.items.model import Actor, Item, State
+from board.items.repos import Relocation, Repos
 from board.items.shelf import Shelf
 from board.presence.held_items import Transfer
+from board.presence.identities import is_qualified
 from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import Key, name_of
+from board.presence.rows import Row
 from board.storage.database import Statement
 from board.storage.items import ItemStore
 from board.web.hub import frame
@@ -29,6 +32,7 @@ class Desk(ItemLayer):
     def __init__(self, board: Board) -> None:
         self.board = board
         self.shelf = Shelf(ItemStore(board.database), board.roster.scope)
+        self.repos = Repos(board, self.shelf)
         self._lock = asyncio.Lock()
         self._has_turn: asyncio.Task[Any] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -39,7 +43,10 @@ class Desk(ItemLayer):
             self._alert(item)
         for owner in {item.owner for item in items}:
             await self._show_holders(owner, [item for item in items if item.owner == owner])
+        for owner in self.shelf.owners:
+            await self.file_strays(owner)
         self.board.roster.items = self
+        self.board.roster.listen(self._notice_repo)
 
     async def close(self) -> None:
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -73,7 +80,7 @@ class Desk(ItemLayer):
             await self._show_holders(item.owner, [item], self.shelf.saving(item))
         else:
             await self.shelf.save(item)
-        await self.announce(item)
+        await self.announce(item, before.repo if before else None)
         if before and item.state is State.MERGED and before.state is not State.MERGED:
             news = f"Merged in {item.repo_name}: #{item.id} {item.title}"
             self.board.alerts.announce(views.responsible(before), news)
@@ -106,10 +113,37 @@ class Desk(ItemLayer):
 
         return enclosure._replace(on_commit=on_commit)
 
-    async def announce(self, item: Item) -> None:
-        """Tells viewers of a committed item."""
+    async def owners_in(self, owner: str, repo_id: str) -> set[str]:
+        return await self.shelf.owners_in(owner, repo_id)
+
+    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> Enclosure:
+        move = await self.repos.relocation(owner, old_ids, repo_id)
+        if move is None:
+            return Enclosure()
+        switches = self.shelf.moving_switches(owner, move.old_repos, repo_id, move.settings)
+        enclosure = self._enclosure(move.items, [*self.shelf.saving(*move.items), *switches])
+
+        def on_commit(ledger: Ledger) -> None:
+            enclosure.on_commit(ledger)
+            self._announce_move(move)
+
+        return enclosure._replace(on_commit=on_commit)
+
+    async def move(self, owner: str, old_repo: str, repo: str) -> None:
+        """Moves all the items and the switches of one repo into another."""
+        enclosure = await self.moving(owner, [old_repo], repo)
+        await self.board.roster.change(owner, lambda ledger, now: None, lambda _, now: enclosure)
+
+    async def file_strays(self, owner: str) -> None:
+        for stray, repo in self.repos.strays(owner).items():
+            await self.move(owner, stray, repo)
+
+    async def announce(self, item: Item, former_repo: str | None = None) -> None:
+        """Tells viewers of a committed item, and those of the repo that it was in."""
         blockers = await self.shelf.blockers([item])
-        self.push(item.owner, item.repo, "item", item.id, views.card(item, blockers[item.id]))
+        card = views.card(item, blockers[item.id])
+        for repo in {item.repo, former_repo or item.repo}:
+            self.push(item.owner, repo, "item", item.id, card)
         self._alert(item)
 
     def push(self, owner: str, repo: str, event: str, key: Hashable, data: object) -> None:
@@ -123,6 +157,27 @@ class Desk(ItemLayer):
             self.board.alerts.put(alert)
         else:
             self.board.alerts.clear(item.owner, item.claim)
+
+    def _announce_move(self, move: Relocation) -> None:
+        switches = self.shelf.repos(move.owner)
+        switches[move.repo] = move.settings
+        for old in move.old_repos:
+            del switches[old]
+        for old in move.old_repos:
+            for repo in (old, move.repo):
+                self.push(move.owner, repo, "item_repo_moved", old, {"repo": old, "to": move.repo})
+        settings = {"repo": move.repo, **move.settings.model_dump()}
+        self.push(move.owner, move.repo, "item_repo", move.repo, settings)
+        for item in move.items:
+            self._alert(item)
+
+    def _notice_repo(self, before: Row | None, after: Row | None) -> None:
+        """A session in a repo that is new to the board may show what a short name meant."""
+        if after is None or (before and before.session.repo_id == after.session.repo_id):
+            return
+        owner = after.session.owner
+        if after.session.repo_id and not all(map(is_qualified, self.shelf.repos(owner))):
+            self.in_turn(self.file_strays(owner))
 
     async def _announce_latest(self, item: Item) -> None:
         await self.announce(await self.shelf.get(item.owner, item.id))

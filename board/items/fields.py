@@ -3,8 +3,10 @@
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from board.fields import Id, Name, Value, visible
+from board.presence.model import Clone
 
 MAX_PROSE = 20_000
 MAX_LONG_TEXT = 250_000
@@ -41,6 +43,12 @@ class Signed(Input):
 
 class About(Signed):
     id: Annotated[Number, Field(description="The item")]
+
+
+class FromClone(Input):
+    """The client adds this to its own repo's identity. It is left out of what agents are shown."""
+
+    clone: SkipJsonSchema[Clone | None] = None
 
 
 class Change(About):

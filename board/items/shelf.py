@@ -8,7 +8,7 @@ from board.errors import Invalid, NotFound
 from board.items.model import FINISHED, Entry, Item, Priority, RepoSettings, State
 from board.presence.roster import TEAM
 from board.storage.database import Statement
-from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow, saving
+from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow, forgetting, saving
 
 # Finished items rank after all others, the newest first.
 _FINISHED_FROM, _LAST_RANK = 100, 2**50
@@ -26,12 +26,15 @@ class Shelf:
         self._live: defaultdict[str, dict[int, Item]] = defaultdict(dict)
         self._repos: defaultdict[str, dict[str, RepoSettings]] = defaultdict(dict)
         self.last_id = 0
+        # Those who had items or switches when the shelf was loaded.
+        self.owners: set[str] = set()
 
     async def load(self) -> list[Item]:
         """Returns the live items."""
         self.last_id = await self._store.last_id()
         for owner, repo, data in await self._store.repos():
             self.repos(owner)[repo] = RepoSettings.model_validate_json(data)
+            self.owners.add(owner)
         items = [Item.model_validate_json(data) for data in await self._store.live()]
         for item in items:
             self.live(item.owner)[item.id] = item
@@ -59,6 +62,14 @@ class Shelf:
         found = await self._store.page(where, after, below, limit + 1)
         items = [Item.model_validate_json(data) for data in found[:limit]]
         return Page(items, f"{rank(items[-1])}-{items[-1].id}" if found[limit:] else None)
+
+    async def of(self, owner: str, repo: str) -> list[Item]:
+        """Every item that is filed under exactly this identity or name."""
+        found = await self._store.every(self._filter(owner)._replace(repo=repo))
+        return [Item.model_validate_json(data) for data in found]
+
+    async def owners_in(self, owner: str, repo: str) -> set[str]:
+        return await self._store.owners(self._filter(owner)._replace(repo=repo))
 
     async def counts(self, owner: str, repo: str | None) -> dict[str, int]:
         return await self._store.counts(self._filter(owner, repo))
@@ -125,6 +136,13 @@ class Shelf:
     async def configure(self, owner: str, repo: str, settings: RepoSettings) -> None:
         await self._store.write(saving(repos=[RepoRow(owner, repo, settings.model_dump_json())]))
         self.repos(owner)[repo] = settings
+
+    def moving_switches(
+        self, owner: str, old_repos: list[str], repo: str, settings: RepoSettings
+    ) -> list[Statement]:
+        """The statements that replace some repos' switches with another's."""
+        dropped = forgetting([*old_repos, repo], self._filter(owner).owner)
+        return [dropped, *saving(repos=[RepoRow(owner, repo, settings.model_dump_json())])]
 
     async def _some(self, owner: str, ids: Iterable[int]) -> list[Item]:
         found = await self._store.some(ids, self._filter(owner))

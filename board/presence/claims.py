@@ -1,6 +1,6 @@
 """One holder per name and repo."""
 
-from board.errors import Conflict, TooMany
+from board.errors import Conflict, Refusal, TooMany
 from board.fields import MAX_TEXT
 from board.presence import posts, rivals
 from board.presence.held_items import HeldItem, Transfer
@@ -12,11 +12,19 @@ from board.presence.notices import who
 MAX_CLAIMS = 100
 
 
+class Unconfirmed(Refusal):
+    """The claim is neither won nor lost, because it is not certain which repo it is in."""
+
+    status = 422
+
+
 def claim(ledger: Ledger, key: Key, body: ClaimRequest, now: float) -> Key:
     session = posts.unpark(ledger, posts.locate(ledger, key, body, now))
     wanted = Claim(item=body.item, repo=session.repo, repo_id=session.repo_id)
     if rival := rivals.make_way(ledger, wanted, key, now):
         raise Conflict(f"item: claimed by {who(rival, key.owner)}", holder=rival.key._asdict())
+    if doubt := rivals.doubt_about(ledger, session, wanted, now):
+        raise Unconfirmed(f"repo: {doubt}")
     kept = [held for held in session.claims if not (held.from_step or rivals.is_same(held, wanted))]
     if len(kept) >= MAX_CLAIMS:
         raise TooMany(f"item: a session holds at most {MAX_CLAIMS} claims; release one")

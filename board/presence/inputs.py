@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from board.fields import Count, Id, Many, Name, Seconds, Text, Value
-from board.presence.model import Handoff, PullRequest, Tokens, Worktree
+from board.presence.model import Clone, Handoff, PullRequest, Tokens, Worktree
 
 MAX_FILES = 500
 MAX_WORKTREES = 100
@@ -22,6 +22,7 @@ class Whereabouts(Value):
     machine: Name | None = None
     repo: Name | None = None
     repo_id: Name | None = None
+    clone: Clone | None = None
     path: Text | None = None
     active_branch: Text | None = None
     active_pr: PullRequest | None = None
@@ -105,6 +106,7 @@ class Report(Value):
     agent: Name | None = None
     repo: Name | None = None
     repo_id: Name | None = None
+    clone: Clone | None = None
     path: Text | None = None
     active_branch: Text | None = None
     active_pr: PullRequest | None = None

@@ -1,6 +1,6 @@
 """What presence asks of work items, which it does not import."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 from board.presence.held_items import Transfer
@@ -28,3 +28,14 @@ class ItemLayer:
     def transferring(self, transfer: Transfer, now: float) -> Enclosure:
         """The writes that give these items their new holder."""
         return Enclosure()
+
+    async def owners_in(self, owner: str, repo_id: str) -> set[str]:
+        """Who has items in a repo, of those that this owner can see."""
+        return set()
+
+    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> Enclosure:
+        """The writes that move items and switches to their repo's new identity."""
+        return Enclosure()
+
+    async def file_strays(self, owner: str) -> None:
+        """Moves items that were filed under a name or a URL into the repo that it means."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from board.errors import NotFound, TooMany
+from board.presence.clones import Clones
 from board.presence.held_items import HeldItem, HeldItems, row_of, rows_for
 from board.presence.model import Key, Session, are_coworkers
 from board.presence.overlaps import Overlaps
@@ -12,10 +13,10 @@ MAX_ROWS = 5000
 
 
 class Ledger:
-    def __init__(
-        self, sessions: Iterable[Session] = (), held_items: HeldItems | None = None
-    ) -> None:
-        self.held_items = held_items or HeldItems()
+    def __init__(self, sessions: Iterable[Session] = ()) -> None:
+        # These two change only after a commit, so the journal does not cover them.
+        self.held_items = HeldItems()
+        self.clones = Clones()
         self._listed: dict[Key, Session] = {}
         # Expired sessions, and parked rows that were taken: those answer a repeated take, and
         # tell the old session.
@@ -28,6 +29,12 @@ class Ledger:
         self.journal: list[tuple[Key, Session | None]] = []
         for session in sessions:
             self._set(session.key, session)
+
+    def with_sessions(self, sessions: Iterable[Session]) -> "Ledger":
+        """A new ledger of these sessions, which knows the same items and clones."""
+        ledger = Ledger(sessions)
+        ledger.held_items, ledger.clones = self.held_items, self.clones
+        return ledger
 
     def __iter__(self) -> Iterator[Session]:
         return iter(self._listed.values())

@@ -78,6 +78,20 @@ class Handoff(Value):
     outdated: bool = False
 
 
+class Clone(Value):
+    """What a clone says of itself, so that the board can follow a change of its repo's identity."""
+
+    id: Id
+    # By its machine's clock, which only puts its own sightings in order.
+    changed_at: Seconds = 0
+    former_ids: Annotated[Many[Name], Field(max_length=10)] = ()
+    # Digests of the identities of its remotes, other than the one that names the repo.
+    other_remotes: Annotated[Many[Id], Field(max_length=20)] = ()
+    has_origin: bool = False
+    # Why its repo's identity cannot be told.
+    doubt: Text | None = None
+
+
 class Claim(Value):
     """It names its repo, because the session that holds it may move to another."""
 
@@ -88,11 +102,12 @@ class Claim(Value):
 
 
 class Loss(Value):
-    """A claim that lapsed while its holder was away."""
+    """A claim that lapsed while its holder was away, or that met another as two repos joined."""
 
     item: str
     to: Key
     at: float
+    was_offline: bool = True
 
 
 class Takeover(Value):
@@ -142,6 +157,7 @@ class Session(NamedTuple):
     takeover: Takeover | None = None
     # Past its TTL, and kept out of sight in case its machine is only asleep.
     expired: bool = False
+    clone: Clone | None = None
 
     @property
     def is_listed(self) -> bool:

@@ -124,12 +124,12 @@ def _handovers(ledger: Ledger, session: Session, question: Question) -> Iterator
         other = key and ledger.get(key)
         return who(other, session.owner) if other else "another session"
 
-    news = {
-        _mark("lost", loss.item, loss.at): (
-            f"while you were offline, your claim on {quote(loss.item)} passed to {name(loss.to)}."
+    news = {}
+    for loss in session.losses:
+        cause = "while you were offline" if loss.was_offline else "when your repo's remote changed"
+        news[_mark("lost", loss.item, loss.at)] = (
+            f"{cause}, your claim on {quote(loss.item)} passed to {name(loss.to)}."
         )
-        for loss in session.losses
-    }
     taken = ledger.taken(session.key.parked)
     if taken and taken.takeover and taken.takeover.by != session.key:
         news[_mark("taken", taken.takeover.at)] = (

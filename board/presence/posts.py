@@ -129,6 +129,8 @@ def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Se
     elif not same_name(changes.get("repo", session.repo), session.repo):
         # The old identity would keep the row in the repo that it has left.
         changes.setdefault("repo_id", None)
+    if changes.get("repo_id", session.repo_id) != session.repo_id:
+        changes.setdefault("clone", None)
     return session._replace(**changes, registered_at=now, active_at=now)
 
 
@@ -140,6 +142,7 @@ def _with_step_claim(ledger: Ledger, session: Session, now: float) -> Session:
     if name and step.startswith(rivals.CLAIMED) and session.type != DONE:
         wanted = Claim(item=name, repo=session.repo, repo_id=session.repo_id, from_step=True)
         is_held = any(rivals.is_same(held, wanted) for held in claims)
-        if not is_held and rivals.make_way(ledger, wanted, session.key, now) is None:
+        is_sure = rivals.doubt_about(ledger, session, wanted, now) is None
+        if is_sure and not is_held and not rivals.make_way(ledger, wanted, session.key, now):
             claims.append(wanted)
     return session._replace(claims=tuple(claims))

@@ -80,6 +80,7 @@ def _updated(session: Session, report: Report, now: float) -> Session:
         type=AGENT if revived else session.type,
         repo=report.repo or session.repo,
         repo_id=report.repo_id,
+        clone=report.clone,
         agent=report.agent,
         state=state,
         state_since=since,

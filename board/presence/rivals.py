@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from board.presence.ledger import Ledger
 from board.presence.model import Claim, Key, Loss, Session, State, same_repo
+from board.presence.notices import quote, who
 from board.presence.states import standing_of
 
 CLAIMED = "CLAIMED:"
@@ -31,6 +32,27 @@ def make_way(ledger: Ledger, wanted: Claim, claimant: Key, now: float) -> Sessio
     return None
 
 
+def doubt_about(ledger: Ledger, claimant: Session, wanted: Claim, now: float) -> str | None:
+    """Why the board cannot be sure that nobody else holds the claim, if it cannot."""
+    if claimant.clone and claimant.clone.doubt:
+        return f"cannot tell which repo this is: {claimant.clone.doubt}"
+    if wanted.repo_id is None or any(is_same(held, wanted) for held in claimant.claims):
+        return None
+    name = fold(wanted.item)
+    for other in ledger:
+        for held in other.claims:
+            if fold(held.item) != name or held.repo_id is None or same_repo(held, wanted):
+                continue
+            if other.key == claimant.key or has_lapsed(ledger, other, now):
+                continue
+            if ledger.clones.may_be_one_repo(held.repo_id, wanted.repo_id, now):
+                return (
+                    f"{who(other, claimant.owner)} holds it in {quote(held.repo_id)}, which may be "
+                    f"this repo, {quote(wanted.repo_id)}; if it is, give both clones one origin"
+                )
+    return None
+
+
 def has_lapsed(ledger: Ledger, holder: Session, now: float) -> bool:
     # A subagent's row has no process of its own to be vouched for.
     standing = standing_of((holder.parent and ledger.get(holder.parent)) or holder, now)
@@ -47,8 +69,11 @@ def without(session: Session, freed: list[Claim]) -> Session:
     )
 
 
-def lose(holder: Session, wanted: Claim, claimant: Key, now: float) -> Session:
-    losses = (*holder.losses[-9:], Loss(item=wanted.item, to=claimant, at=now))
+def lose(
+    holder: Session, wanted: Claim, claimant: Key, now: float, was_offline: bool = True
+) -> Session:
+    loss = Loss(item=wanted.item, to=claimant, at=now, was_offline=was_offline)
+    losses = (*holder.losses[-9:], loss)
     lapsed = [held for held in holder.claims if is_same(held, wanted)]
     return without(holder, lapsed)._replace(losses=losses)
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
@@ -11,16 +12,17 @@ from pydantic_core import from_json, to_json
 
 from board.errors import StartupError, Unavailable
 from board.loops import repeat
-from board.presence import expiry, reports
+from board.presence import expiry, following, reports
+from board.presence.clones import Clones, KnownClone
 from board.presence.held_items import Transfer
 from board.presence.inputs import Batch
 from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
-from board.presence.model import Key, Session
+from board.presence.model import Clone, Key, Session
 from board.presence.rows import Row, encode
 from board.presence.states import Lifetimes, has_expired, standing_of
 from board.presence.writer import Writer
-from board.storage.sessions import SessionStore
+from board.storage.sessions import SessionStore, saving_clone
 
 T = TypeVar("T")
 Rule = Callable[[Ledger, float], T]
@@ -67,6 +69,9 @@ class Roster:
     async def load(self) -> None:
         for scope, sessions in (await self._read()).items():
             self._restore(scope, sessions)
+        for data in await self._store.load_clones():
+            known = KnownClone.model_validate_json(data)
+            self.clones(known.owner).put(known)
 
     def scope(self, owner: str) -> str:
         """Names the set of owners who see each other."""
@@ -86,6 +91,9 @@ class Roster:
             self._sorted[scope] = sorted(self._rows[scope].values(), key=_listing_order)
         rows = self._sorted[scope]
         return rows if repo is None else [row for row in rows if row.is_in(repo)]
+
+    def clones(self, owner: str) -> Clones:
+        return self._ledgers[self.scope(owner)].clones
 
     def render(self, session: Session) -> Row:
         """A session that is no longer listed, as a row."""
@@ -110,14 +118,26 @@ class Roster:
     async def write(self, owner: str, rule: Rule[Key]) -> Row:
         """As `change`, for a rule that names the row which it wrote."""
         session = await self.change(owner, lambda ledger, now: ledger.require(rule(ledger, now)))
+        if session.clone:
+            with suppress(Unavailable):  # The row is written, and its next write tries again.
+                await self.recognise(owner, session.repo_id, session.clone)
         row = self.row(session.key)
         if row and row.session is session:
             return row
-        # A later rule in the same commit has changed the row again, or removed it.
+        # A later rule has changed the row again, or removed it.
         return self.render(self._ledgers[self.scope(owner)].with_items(session))
+
+    async def recognise(self, owner: str, repo_id: str | None, clone: Clone | None) -> None:
+        """Notes what a clone calls its repo. If that has changed, the repo's work follows."""
+        if repo_id and clone and self.clones(owner).is_news(owner, repo_id, clone, self._clock()):
+            seen = KnownClone(owner=owner, repo_id=repo_id, clone=clone, seen_at=self._clock())
+            await self.items.in_turn(self._follow(seen))
 
     async def receive(self, owner: str, batch: Batch) -> reports.Receipt:
         """A batch that a later one has overtaken is dropped: it would bring old state back."""
+        for report in batch.sessions:
+            if report.clone:
+                await self.recognise(owner, report.repo_id, report.clone)
         relay = (owner, batch.relay)
         if batch.seq < self._latest_batch.get(relay, 0):
             return reports.Receipt()
@@ -147,6 +167,30 @@ class Roster:
     async def keep_writing(self) -> None:
         await self._writer.run()
 
+    async def _follow(self, seen: KnownClone) -> None:
+        """Records the clone, and moves rows and items from its old identities, all at once."""
+        owner, repo_id = seen.owner, seen.repo_id
+        ledger = self._ledgers[self.scope(owner)]
+        if not ledger.clones.is_news(owner, repo_id, seen.clone, seen.seen_at):
+            return  # Another request brought the same news while this one waited.
+        seen, old_ids = await following.plan(ledger, seen, self.items, self._team)
+        moving = await self.items.moving(owner, old_ids, repo_id)
+        surplus = [known for known in ledger.clones.surplus(owner) if known.key != seen.key]
+        saving = saving_clone(seen.key, seen.model_dump_json(), [known.key for known in surplus])
+
+        def on_commit(ledger: Ledger) -> None:
+            ledger.clones.put(seen)
+            for known in surplus:
+                ledger.clones.remove(known)
+            moving.on_commit(ledger)
+
+        await self.change(
+            owner,
+            lambda ledger, now: following.move(ledger, old_ids, repo_id, now),
+            lambda _, now: Enclosure([*saving, *moving.statements], on_commit),
+        )
+        await self.items.file_strays(owner)
+
     async def _read(self) -> defaultdict[str, list[Session]]:
         """The sessions in the database, by scope."""
         adapter = TypeAdapter(Session)
@@ -162,7 +206,7 @@ class Roster:
         return scopes
 
     def _restore(self, scope: str, sessions: list[Session]) -> None:
-        self._ledgers[scope] = Ledger(sessions, self._ledgers[scope].held_items)
+        self._ledgers[scope] = self._ledgers[scope].with_sessions(sessions)
         keys = [*self._rows[scope], *(session.key for session in sessions)]
         self._publish(scope, keys, self._clock())
 

@@ -61,6 +61,12 @@ def saving(
     return [statement for statement in statements if statement.rows]
 
 
+def forgetting(repos: Iterable[str], owner: str | None) -> Statement:
+    """The statement that drops these repos' switches: one owner's, or with None the team's."""
+    sql = "DELETE FROM item_repos WHERE repo = ? AND owner = coalesce(?, owner)"
+    return Statement(sql, [(repo, owner) for repo in repos])
+
+
 class ItemStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -87,6 +93,16 @@ class ItemStore:
             [*values, *after, below, limit],
         )
         return [data for (data,) in rows]
+
+    async def every(self, where: Filter) -> list[str]:
+        condition, values = where.sql()
+        rows = await self._read(f"SELECT data FROM items WHERE {condition}", values)
+        return [data for (data,) in rows]
+
+    async def owners(self, where: Filter) -> set[str]:
+        condition, values = where.sql()
+        rows = await self._read(f"SELECT DISTINCT owner FROM items WHERE {condition}", values)
+        return {owner for (owner,) in rows}
 
     async def counts(self, where: Filter) -> dict[str, int]:
         condition, values = where.sql()

@@ -11,12 +11,25 @@ _WRITE = (
 _REMOVE = "DELETE FROM sessions WHERE owner = ? AND session_id = ?"
 
 
+def saving_clone(
+    key: tuple[str, str], data: str, dropped: Sequence[tuple[str, str]]
+) -> list[Statement]:
+    """The statements that store one clone and forget others. A key is an owner and an id."""
+    return [
+        Statement("DELETE FROM clones WHERE owner = ? AND id = ?", dropped),
+        Statement("REPLACE INTO clones VALUES (?, ?, ?)", [(*key, data)]),
+    ]
+
+
 class SessionStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def load(self) -> list[bytes]:
         return [data for (data,) in await self._database.read("SELECT data FROM sessions")]
+
+    async def load_clones(self) -> list[bytes]:
+        return [data for (data,) in await self._database.read("SELECT data FROM clones")]
 
     async def save(
         self, changes: Iterable[tuple[str, str, bytes | None]], records: Sequence[Statement] = ()

@@ -63,6 +63,7 @@ async def remove_label(session_id: str, agent_id: str) -> Response:
 @sessions.post("/sessions/<id:session_id>/claim")
 async def claim(session_id: str) -> Response:
     key, wanted = Key(caller().owner, session_id), await body(ClaimRequest)
+    await board().roster.recognise(key.owner, wanted.repo_id, wanted.clone)
     row = await board().roster.write(
         key.owner, lambda ledger, now: claims.claim(ledger, key, wanted, now)
     )
@@ -90,6 +91,7 @@ async def park(session_id: str) -> Response:
 @sessions.post("/sessions/<id:session_id>/take")
 async def take(session_id: str) -> Response:
     owner, heir = caller().owner, await body(Take)
+    await board().roster.recognise(owner, heir.repo_id, heir.clone)
     parked = await board().roster.transfer(
         owner, lambda ledger, now: parking.take(ledger, owner, session_id, heir, now)
     )

@@ -1,21 +1,22 @@
 """Making, reading and moving items."""
 
+from contextlib import suppress
 from enum import StrEnum
 from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from board.errors import Invalid, NotFound
+from board.errors import Invalid, NotFound, Unavailable
 from board.fields import Count, Many, Name, as_name
-from board.items import artifacts, holders, steps, views
+from board.items import artifacts, holders, repos, steps, views
 from board.items.artifacts import Artifact
 from board.items.desk import Call
-from board.items.fields import MAX_LONG_TEXT, About, Change, Number, Prose, Repo, Signed, Words
-from board.items.model import Authority, Item, Priority, State
+from board.items.fields import MAX_LONG_TEXT, About, Change, FromClone, Number, Prose, Signed, Words
+from board.items.model import Authority, Item, Priority, RepoSettings, State
 from board.items.operations.registry import Audience, operation
 from board.items.views import Json
-from board.presence.model import Key, name_of
+from board.presence.model import Key
 
 Title = Annotated[str, Field(max_length=200, description="One line"), AfterValidator(as_name)]
 Dependencies = Annotated[
@@ -23,11 +24,12 @@ Dependencies = Annotated[
     Field(max_length=100, description="Items that must be done first"),
     AfterValidator(lambda ids: tuple(dict.fromkeys(ids))),
 ]
+TypedRepo = Annotated[Name | None, Field(description="A repo's identity, name or clone URL")]
 # One enum, since the error of a union names only its first member's choices.
 StateOrAll = StrEnum("StateOrAll", [*State, "all"])  # type: ignore[misc]
 
 
-class Details(Signed):
+class Details(Signed, FromClone):
     body: Annotated[Prose | None, Field(description="What is to be done")] = None
     priority: Annotated[Priority | None, Field(description="At first, normal")] = None
     depends_on: Dependencies | None = None
@@ -37,16 +39,18 @@ class Details(Signed):
     ] = None
 
     def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True, exclude={"id", "session_id", "version", "repo"})
+        others = {"id", "session_id", "version", "repo", "clone"}
+        return self.model_dump(exclude_none=True, exclude=others)
 
 
 class Creation(Details):
     title: Title
-    repo: Repo | None = None
+    repo: TypedRepo = None
 
 
 class Edit(Details, Change):
     title: Title | None = None
+    repo: TypedRepo = None
 
 
 class Reading(About):
@@ -54,8 +58,8 @@ class Reading(About):
     limit: Annotated[int, Field(ge=1, le=200, description="Entries of history")] = 15
 
 
-class Listing(Signed):
-    repo: Annotated[Name | None, Field(description="A repo's identity or name")] = None
+class Listing(Signed, FromClone):
+    repo: TypedRepo = None
     state: Annotated[StateOrAll | None, Field(description="By default, all that is unfinished")] = (
         None
     )
@@ -93,6 +97,7 @@ class Recording(Artifact, Change):
 async def create_item(call: Call, request: Creation) -> Json:
     """Add an item to the backlog. Without `repo`, it is in the session's own."""
     desk, fields = call.desk, request.given()
+    await desk.board.roster.recognise(call.owner, request.repo, request.clone)
     blank = Item(
         id=desk.shelf.last_id + 1,
         owner=call.owner,
@@ -109,8 +114,19 @@ async def create_item(call: Call, request: Creation) -> Json:
 @operation()
 async def update_item(call: Call, request: Edit) -> Json:
     """Change the fields that are given."""
-    await call.desk.shelf.check_dependencies(call.owner, request.id, request.depends_on or ())
-    item = await call.apply(request, partial(steps.update, fields=request.given()), as_holder=False)
+    desk, fields = call.desk, request.given()
+    await desk.board.roster.recognise(call.owner, request.repo, request.clone)
+    await desk.shelf.check_dependencies(call.owner, request.id, request.depends_on or ())
+    before = await desk.shelf.get(call.owner, request.id)
+    if request.repo and request.repo != before.repo:
+        fields["repo"] = desk.repos.resolve(call.owner, request.repo)
+    switches = desk.shelf.repos(call.owner)[before.repo]
+    rule = partial(repos.update, fields=fields, switches=switches)
+    item = await call.apply(request, rule, as_holder=False)
+    is_unused = item.repo != before.repo and not await desk.owners_in(call.owner, before.repo)
+    if is_unused and switches == RepoSettings():
+        with suppress(Unavailable):  # The edit is saved, and an empty repo does no harm.
+            await desk.move(call.owner, before.repo, item.repo)
     return {**await call.describe(item), "body": item.body}
 
 
@@ -134,7 +150,9 @@ async def get_item(call: Call, request: Reading) -> Json:
 async def list_items(call: Call, request: Listing) -> Json:
     """List items by priority and then age, with finished ones last and newest first."""
     shelf = call.desk.shelf
-    page = await shelf.page(call.owner, request.repo, request.state, request.cursor, request.limit)
+    await call.desk.board.roster.recognise(call.owner, request.repo, request.clone)
+    repo = call.desk.repos.as_filter(call.owner, request.repo)
+    page = await shelf.page(call.owner, repo, request.state, request.cursor, request.limit)
     blockers = await shelf.blockers(page.items)
     cards = [views.card(item, blockers[item.id]) for item in page.items]
     return {"items": cards, "cursor": page.cursor}
@@ -213,17 +231,8 @@ async def answer(call: Call, request: Statement) -> Json:
 
 
 def _repo_for(call: Call, request: Creation) -> str:
-    """A short name stands for the one identity that the board knows by it."""
-    roster = call.desk.board.roster
-    if request.repo is None:
-        if row := roster.row(Key(call.owner, request.session_id or "")):
-            return row.session.repo_id or row.session.repo
-        raise Invalid("repo: required, unless session_id names a session on the board")
-    if "/" in request.repo:
-        return request.repo
-    known = {row.session.repo_id for row in roster.rows(call.owner, request.repo)}
-    known |= {repo for repo in call.desk.shelf.repos(call.owner) if name_of(repo) == request.repo}
-    identities = sorted(repo for repo in known if repo and "/" in repo)
-    if len(identities) > 1:
-        raise Invalid(f"repo: that could be {' or '.join(identities[:5])}; say which")
-    return identities[0] if identities else request.repo
+    if request.repo is not None:
+        return call.desk.repos.resolve(call.owner, request.repo)
+    if row := call.desk.board.roster.row(Key(call.owner, request.session_id or "")):
+        return row.session.repo_id or call.desk.repos.resolve(call.owner, row.session.repo)
+    raise Invalid("repo: required, unless session_id names a session on the board")

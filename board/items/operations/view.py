@@ -26,9 +26,10 @@ class Switches(Input):
 @operation(Audience.PAGE, writes=False)
 async def overview(call: Call, request: Opening) -> Json:
     """The first page and the count of each state, and each repo's switches."""
-    counts = await call.desk.shelf.counts(call.owner, request.repo)
+    repo = call.desk.repos.as_filter(call.owner, request.repo)
+    counts = await call.desk.shelf.counts(call.owner, repo)
     states = {
-        state: await list_items(call, Listing(repo=request.repo, state=State(state), limit=50))
+        state: await list_items(call, Listing(repo=repo, state=State(state), limit=50))
         | {"count": count}
         for state, count in counts.items()
     }
@@ -38,7 +39,7 @@ async def overview(call: Call, request: Opening) -> Json:
 @operation(Audience.PERSON)
 async def configure_repo(call: Call, request: Switches) -> Json:
     """Set a repo's switches."""
-    shelf, repo = call.desk.shelf, request.repo
+    shelf, repo = call.desk.shelf, call.desk.repos.resolve(call.owner, request.repo)
     changes = request.model_dump(exclude_none=True, exclude={"repo"})
     settings = shelf.repos(call.owner).get(repo, RepoSettings()).but(**changes)
     await shelf.configure(call.owner, repo, settings)

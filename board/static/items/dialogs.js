@@ -43,12 +43,11 @@ export async function move({ id, version }, to) {
 /** The form for a new item, or for one that is given. */
 export function edit(item, repos, saved) {
   const dialog = open("item-form", item ? `Edit #${item.id}` : "New item");
-  const { form, where, problem, cancel } = dialog.parts;
+  const { form, problem, cancel } = dialog.parts;
   const fields = form.elements;
   const names = ["title", "body", "priority", "merge_authority"];
   drawOptions(dialog.parts.repos, repos.map((repo) => [repo]));
   fields.repo.value = item?.repo ?? repos[0] ?? "";
-  where.hidden = Boolean(item);
   if (item) {
     for (const name of names) fields[name].value = item[name];
     fields.depends_on.value = item.depends_on.join(", ");
@@ -59,7 +58,8 @@ export function edit(item, repos, saved) {
     event.preventDefault();
     const request = {
       ...Object.fromEntries(names.map((name) => [name, fields[name].value])),
-      ...(item ? { id: item.id, version: item.version } : { repo: fields.repo.value }),
+      ...(item && { id: item.id, version: item.version }),
+      repo: fields.repo.value,
       depends_on: (fields.depends_on.value.match(/\d+/g) ?? []).map(Number),
       needs_plan: fields.needs_plan.checked,
     };

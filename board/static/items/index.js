@@ -24,6 +24,7 @@ export function mount(container) {
     if (!item || item.version < items.get(item.id)?.version) return;
     repos[item.repo] ??= {};
     if (!param("repo") || item.repo === param("repo")) items.set(item.id, item);
+    else items.delete(item.id);
     redraw();
   }
 
@@ -90,7 +91,7 @@ export function mount(container) {
     selected = id;
     setParams({ item: id });
     panel.hidden = !id;
-    opened = id && openPanel(panel, id, { close: () => select(), edit: (item) => edit(item, [], take) });
+    opened = id && openPanel(panel, id, { close: () => select(), edit: (item) => edit(item, knownRepos(), take) });
     if (id) {
       panel.focus();
       ticketOf(id)?.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -98,9 +99,19 @@ export function mount(container) {
     redraw();
   }
 
-  function add() {
+  function knownRepos() {
     const seen = [repo(), ...Object.keys(repos), ...[...roster.rows.values()].map((row) => row.repo_id)];
-    edit(null, [...new Set(seen.filter(Boolean))], take);
+    return [...new Set(seen.filter(Boolean))];
+  }
+
+  function add() {
+    edit(null, knownRepos(), take);
+  }
+
+  function followMove(move) {
+    if (param("repo") === move.repo) setParams({ repo: move.to });
+    load();
+    opened?.load();
   }
 
   async function moveTo(item, name) {
@@ -145,6 +156,7 @@ export function mount(container) {
   const stopListening = listen((event, data) => {
     if (event === "item") take(data);
     if (event === "item_repo") repos[data.repo] = data;
+    if (event === "item_repo_moved") followMove(data);
     if (event === "snapshot") load();
     if (event === "snapshot" || (event === "item" && data.id === selected)) opened?.load();
     redraw();

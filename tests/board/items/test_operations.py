@@ -3,6 +3,7 @@ import contextlib
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -112,10 +113,12 @@ async def test_changes_are_pushed_and_what_waits_on_a_person_is_an_alert(app, ad
     assert news == [f"Merged in api: #{id} Fix login"]
 
 
-async def test_items_survive_a_restart(clock, tmp_path):
+async def test_an_older_database_opens_whole_and_items_survive_a_restart(clock, tmp_path):
     path = str(tmp_path / "board.db")
+    with closing(sqlite3.connect(path)) as older:
+        older.executescript((ROOT / "tests/formats/2.sql").read_text("utf-8"))
     async with app_with(clock, standup_db_path=path) as app:
-        await Caller(app).post("author")
+        assert (await Caller(app).row("a"))["goal"] == "Fix the 登录"
         author = Party(app, "author")
         id = await author.add()
         await author.claim_item(id)
