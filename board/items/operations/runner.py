@@ -10,7 +10,7 @@ from board.fields import Id, Many, Name, Text
 from board.items import jobs, steps
 from board.items.conversation import Conversation, load_messages
 from board.items.desk import Call
-from board.items.fields import MAX_PROSE, Input, Number, Repo
+from board.items.fields import MAX_PROSE, FromClone, Number, Repo
 from board.items.guards import Step
 from board.items.jobs import Result
 from board.items.model import Item, RepoSettings, State
@@ -24,7 +24,7 @@ from board.presence.model import State as Presence
 VOUCH_EVERY = 10
 
 
-class NextJobRequest(Input):
+class NextJobRequest(FromClone):
     runner: Annotated[Id, Field(description="The session id of its row on the board")]
     repo: Repo
     machine: Name
@@ -47,6 +47,11 @@ async def next_job(call: Call, request: NextJobRequest) -> Json:
     """Take a job, and learn which running ones are `cancelled`. A job that the runner was given
     and does not list as running is given again."""
     runner, shelf = Key(call.owner, request.runner), call.desk.shelf
+    roster, now = call.desk.board.roster, call.desk.board.clock()
+    await roster.recognise(call.owner, request.repo, request.clone)
+    # A runner goes on with its items when their repo's identity changes under it.
+    repo = roster.clones(call.owner).successor(request.repo, now, after_renames=True)
+    request = request.model_copy(update={"repo": repo})
     await _vouch(call, runner, request)
     items = [item for item in shelf.live(call.owner).values() if item.repo == request.repo]
     current = {i.job.id: i for i in items if i.run and i.job and i.run.runner == runner}
