@@ -159,3 +159,23 @@ def test_the_panel_draws_an_agents_words_as_text_and_warns_of_a_diff_that_is_cut
     press(kanban, "Request changes")
     expect(kanban.get_by_text("Write your words first.")).to_be_visible()
     person.expect(id, state="in_review")
+
+
+def test_a_person_corrects_an_items_repo_and_the_view_follows_a_new_origin(kanban, user, desk):
+    person, repo = Person(user), desk.repo(remote=None)
+    desk.standup("item", "add", "Already here", cwd=repo)
+    id = person.add("Mistyped", repo="aip")
+    kanban.locator(f'[data-id="{id}"]').click()
+    press(kanban, "Edit")
+    field = kanban.get_by_role("dialog").get_by_label("Repo")
+    expect(field).to_have_value("aip")
+    field.fill("api")
+    press(kanban, "Save")
+    picker = kanban.locator("select[data-repo]")
+    expect(picker.locator("option")).to_have_text(["All repos", re.compile("/api/.git$")])
+
+    picker.select_option(index=1)
+    desk.git(repo, "remote", "add", "origin", "git@github.com:acme/api.git")
+    desk.standup("item", "list", cwd=repo)
+    expect(picker).to_have_value(REPO)
+    expect(lane(kanban, "Backlog").locator(".ticket b")).to_have_text(["Already here", "Mistyped"])

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from standup_client.api import Board
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show, warn
 from standup_client.errors import Failure, Refused
 from standup_client.git.checkout import place_of
+from standup_client.git.identity import Settings
 from standup_client.git.run import try_git
 from standup_client.items import words
-from standup_client.items.calls import every_item, operate, whole_entry, whole_item
+from standup_client.items.calls import operate, whole_entry, whole_item
 from standup_client.shapes import Fields
 
 MAX_BODY = 250_000
@@ -56,7 +58,11 @@ def _declare(parser: Parser) -> None:
 
     add = action("add", _add, "add an item to this repo's backlog", takes_id=False)
     add.add_argument("title", help='after "--" if it starts with a dash')
-    add.add_argument("--priority", help="urgent, high, normal or low", type=str.lower)
+    edit = action("edit", _edit, "change an item's repo, title, body or priority")
+    edit.add_argument("--title")
+    edit.add_argument("--repo", help='a name, a clone URL or a folder; "." is this repo')
+    for own in (add, edit):
+        own.add_argument("--priority", help="urgent, high, normal or low", type=str.lower)
     add.add_argument("--depends-on", type=_number, nargs="+", action="extend", metavar="ID")
     add.add_argument("--needs-plan", action="store_true")
     listing = action("list", _list, "list this repo's unfinished items", takes_id=False)
@@ -64,7 +70,7 @@ def _declare(parser: Parser) -> None:
     export = action("export", _export, "write items as Markdown", takes_id=False)
     export.add_argument("ids", nargs="*", type=_number, help="default: all of this repo's")
     for own in (add, listing, export):
-        own.add_argument("--repo", help="default: this one")
+        own.add_argument("--repo", help="a name, a clone URL or a folder; default: this repo")
     for own in (listing, export):
         own.add_argument("--all", action="store_true", help="of every repo")
 
@@ -82,7 +88,7 @@ def _declare(parser: Parser) -> None:
     record.add_argument("--plan", type=_number, help="the number of the plan reviewed")
     record.add_argument("--pr", metavar="URL")
     record.add_argument("--landed", metavar="SHA", help="the commit that a merge made")
-    for own in (add, record):
+    for own in (add, edit, record):
         text = own.add_mutually_exclusive_group()
         text.add_argument("--body")
         text.add_argument("--body-file", metavar="FILE", help='"-" is standard input')
@@ -99,13 +105,23 @@ def _declare(parser: Parser) -> None:
 
 def _add(board: Board, args: Args) -> None:
     fields = {name: getattr(args, name) for name in ("title", "priority", "depends_on")}
-    fields.update(repo=_repo(args), body=_body(args), needs_plan=args.needs_plan)
+    fields.update(_repo(args), body=_body(args), needs_plan=args.needs_plan)
     made = operate(board, "create_item", {**fields, "session_id": _session(args)})
     show(args, made.raw, words.line(made))
 
 
+def _edit(board: Board, args: Args) -> None:
+    fields = {"title": args.title, "priority": args.priority, "body": _body(args)}
+    if args.repo is not None:
+        fields.update(_repo(args))
+    if all(value is None for value in fields.values()):
+        raise Failure("say what to change: --repo, --title, --body, --body-file or --priority")
+    edited = operate(board, "update_item", {"id": args.id, "session_id": _session(args), **fields})
+    show(args, edited.raw, words.by_repo([edited]))
+
+
 def _list(board: Board, args: Args) -> None:
-    items = list(every_item(board, None if args.all else _repo(args), args.state))
+    items = list(_listed(board, args, args.state))
     text = words.by_repo(items) if args.all else "\n".join(map(words.line, items))
     data = {"items": [each.raw for each in items]}
     show(args, data, text or 'no items; add one with "standup item add TITLE"')
@@ -122,7 +138,7 @@ def _show(board: Board, args: Args) -> None:
 
 
 def _export(board: Board, args: Args) -> None:
-    listed = () if args.ids else every_item(board, None if args.all else _repo(args), "all")
+    listed = () if args.ids else _listed(board, args, "all")
     ids = args.ids or sorted(int(each.number("id")) for each in listed)
     items = [whole_item(board, id, with_texts=True) for id in ids]
     text = "\n".join(["# Items\n", *map(words.markdown, items)]).rstrip()
@@ -134,7 +150,10 @@ def _claim(board: Board, args: Args) -> None:
     board.call("POST", "/sessions", {"session_id": me.session_id, **me.whereabouts()})
     repo = _step(board, args, "claim_item").text("repo")
     if repo not in (me.place.repo_id, me.place.repo):
-        warn(f'it is in {repo}, not this repo; to undo, run "standup item release {args.id}"')
+        warn(
+            f'it is in {repo}, not this repo; to undo, run "standup item release {args.id}", '
+            f'or to move it here, "standup item edit {args.id} --repo ."'
+        )
 
 
 def _move(board: Board, args: Args) -> None:
@@ -164,14 +183,36 @@ def _step(board: Board, args: Args, operation: str, **fields: object) -> Fields:
     return answer
 
 
+def _listed(board: Board, args: Args, state: str | None) -> Iterator[Fields]:
+    """Every page of the items that the arguments ask for."""
+    scope = {} if args.all else _repo(args)
+    request = {**scope, "state": state, "limit": 200}
+    while True:
+        page = operate(board, "list_items", request)
+        yield from page.children("items")
+        if not page.text("cursor"):
+            return
+        request["cursor"] = page.text("cursor")
+
+
 def _session(args: Args) -> str | None:
     if args.as_subagent:
         return speaker.identify(args).session_id
     return speaker.find_session_id(args.session_id)
 
 
-def _repo(args: Args) -> str:
-    return str(args.repo or place_of(args.cwd or ".").repo_id)
+def _repo(args: Args) -> dict[str, object]:
+    """The fields that name the repo. The board looks up a name, and this machine the rest."""
+    here = args.cwd or "."
+    typed = "." if args.repo is None else args.repo.strip()
+    folder = os.path.join(here, typed)
+    if typed.partition("/")[0] in ("", ".", "..") and typed and os.path.isdir(folder):
+        place = place_of(folder)
+        return {"repo": place.repo_id, "clone": place.clone}
+    # `desk:/home/ada/api/.git` is the identity of a repo with no remote, and not a URL.
+    is_url = "@" in typed or "://" in typed or (":" in typed and ":/" not in typed)
+    identity = Settings(here).resolve(typed).identity if is_url else None
+    return {"repo": identity or typed}
 
 
 def _body(args: Args) -> str | None:

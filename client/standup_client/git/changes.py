@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from standup_client.git.pulls import TRUNKS, Merge
 from standup_client.git.run import git, try_git
+from standup_client.git.tracking import holds_home
 
 DIGEST_LENGTH = 12
 DELETED = "0" * DIGEST_LENGTH
@@ -40,7 +41,9 @@ class _Change(NamedTuple):
 
 
 def status_of(root: str, in_submodules: bool = False) -> Status:
-    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
+    # What a repo of dotfiles does not track is all the rest of its owner's files.
+    untracked = "-uno" if holds_home(root) else "-uall"
+    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", untracked, "-z")
     ignored = f"--ignore-submodules={'none' if in_submodules else 'dirty'}"
     status = Status(None, [], [], [])
     for entry in git(root, "status", *options, ignored).split("\0"):

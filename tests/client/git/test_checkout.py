@@ -17,7 +17,7 @@ def test_worktrees_and_clones_of_a_repo_with_no_remote_are_one_repo(machine):
 def test_a_detached_head_an_empty_repo_and_a_plain_folder_each_have_a_place(machine):
     repo = machine.repo()
     machine.git(repo, "checkout", "-q", "--detach")
-    assert place_of(str(repo)) == ("api", "github.com/acme/api", str(repo), None)
+    assert place_of(str(repo))[:4] == ("api", "github.com/acme/api", str(repo), None)
     machine.git(machine.home, "init", "-q", "empty")
     assert place_of(str(machine.home / "empty"))[::3] == ("empty", "main")
     assert place_of(str(machine.write("notes/a", "").parent))[::3] == ("notes", None)
