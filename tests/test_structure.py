@@ -41,8 +41,11 @@ def test_the_server_never_imports_the_client():
     [
         ("presence", {"errors", "fields", "loops", "storage"}),
         ("storage", {"errors"}),
-        ("auth", {"errors", "fields", "settings", "storage"}),
-        ("web", {"alerts", "auth", "core", "errors", "fields", "host", "presence", "settings"}),
+        ("auth", {"errors", "fields", "loops", "settings", "storage"}),
+        (
+            "web",
+            {"alerts", "auth", "core", "errors", "fields", "host", "loops", "presence", "settings"},
+        ),
     ],
 )
 def test_imports_point_one_way(package, allowed):

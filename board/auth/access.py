@@ -1,6 +1,5 @@
 """Whether a credential is good right now, and how one is earned and ended."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +9,7 @@ from board.auth.people import People
 from board.auth.signing import MAX_LABEL, Credential, Identity, Kind, Signer
 from board.auth.throttle import Throttle
 from board.errors import Unauthorized, Unavailable
+from board.loops import repeat
 from board.storage.credentials import CredentialStore, Device
 
 SAVE_USE_EVERY = 30
@@ -141,9 +141,7 @@ class Access:
             await self.people.save()
 
     async def keep_saving_use(self) -> None:
-        while True:
-            await asyncio.sleep(SAVE_USE_EVERY)
-            await self.save_use()
+        await repeat(SAVE_USE_EVERY, self.save_use)
 
     def _new(self, kind: Kind, holder: Identity) -> Credential:
         credential = self._signer.draft(kind, holder.owner, self._clock())

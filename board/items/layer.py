@@ -55,8 +55,13 @@ class McpMount:
 
     async def serve_when_wanted(self) -> None:
         await self._wanted.wait()
-        mcp = await asyncio.to_thread(import_module, "board.items.mcp")
-        await mcp.serve(self._app)
+        try:
+            mcp = await asyncio.to_thread(import_module, "board.items.mcp")
+            await mcp.serve(self._app)
+        except Exception as error:
+            if not self._app.done():
+                self._app.set_exception(error)  # Or its callers would wait for ever.
+            raise
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http" or scope["path"] not in ("/mcp", "/mcp/"):

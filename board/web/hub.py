@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from board.auth.signing import Credential
 from board.errors import Refusal, TooMany
+from board.loops import repeat
 
 MAX_STREAMS = 1024
 # Past this, a viewer is better served by reconnecting to a new snapshot.
@@ -107,9 +108,7 @@ class Hub:
             viewer.offer("ping", data)
 
     async def keep_pinging(self) -> None:
-        while True:
-            await asyncio.sleep(PING_EVERY)
-            self.ping()
+        await repeat(PING_EVERY, self.ping)
 
     def close(self) -> None:
         self._closed = True

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from standup_client.redact import mask, mask_keys
+from standup_client.redact import mask, mask_keys, safe_line
 from standup_client.text import plain
 
 # Enough to make it slow to test guesses of a secret against its mark.
 _ROUNDS = 100_000
+_CLAIMED = "CLAIMED:"
 
 
 def claim_name(text: str) -> str:
@@ -25,6 +26,13 @@ def claim_name(text: str) -> str:
     folded = "".join(name.casefold().split())
     mark = pbkdf2_hmac("sha256", os.fsencode(folded), b"standup claim", _ROUNDS)
     return f"{masked} #{mark.hex()[:8]}"
+
+
+def safe_step(text: str) -> str:
+    """Masks a step. One that announces a claim keeps that claim apart from others."""
+    if text.startswith(_CLAIMED):
+        return plain(f"{_CLAIMED} {claim_name(text.removeprefix(_CLAIMED))}").strip()
+    return safe_line(text).strip()
 
 
 def _is_only_words(name: str) -> bool:

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.codex import CodexCli
+from tests.support.codex import CodexCli, trust_hooks
 from tests.support.dialects import GeminiModel, ResponsesModel
 from tests.support.gemini import GeminiCli
 from tests.support.model import Gate, use
@@ -58,10 +58,7 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
         }
 
         terminal = codex.interactive(worktree)
-        terminal.expect("Trust all and continue", 45)
-        terminal.press("Down")
-        terminal.expect("› 2.")
-        terminal.press("Enter")
+        trust_hooks(terminal)
         terminal.expect("Ask Codex")
         say(terminal, "[[work]]")
         busy.wait()

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 from tests.support.claude import ClaudeCode
-from tests.support.codex import CodexCli
+from tests.support.codex import CodexCli, trust_hooks
 from tests.support.dialects import ResponsesModel
 from tests.support.model import Gate, use
 from tests.support.snippets import snippet
@@ -114,14 +114,7 @@ def test_doctor_knows_when_codex_must_be_asked_for_trust_again(desk):
         codex = CodexCli(desk, model, repo)
         desk.standup("init", "--global", "--agent", "codex")
         terminal = codex.interactive(repo)
-        terminal.expect("Trust all and continue", 45)
-
-        def trust_is_chosen():
-            terminal.press("2")  # Again and again, since Codex drops keys that come too early.
-            return "› 2." in terminal.screen()
-
-        eventually(trust_is_chosen, explain=terminal.screen)
-        terminal.press("Enter")
+        trust_hooks(terminal)
         eventually(lambda: "Hooks need review" not in desk.standup("doctor").stdout)
 
     other_python = desk.home / "python3"

@@ -60,6 +60,12 @@ async def people(ada, person):
     return [["GET", "/auth/people", None, "local"]]
 
 
+async def clones(ada, person):
+    clone = {"id": "c", "former_ids": ["desk:/work/api/.git"], "has_origin": True}
+    await ada.report("c", clone=clone)
+    return []
+
+
 async def read(app, method, path, body, owner="ada"):
     """Less the browsers, since whoever reads the fixture is one more."""
     answer = await Caller(app, owner, person=True).call(method, path, body)
@@ -72,7 +78,7 @@ async def read(app, method, path, body, owner="ada"):
 async def record(path):
     async with app_with(Clock(), standup_db_path=path) as app:
         ada, person = Caller(app), Caller(app, person=True)
-        layers = [presence, timeline, items, people][:VERSION]
+        layers = [presence, timeline, items, people, clones][:VERSION]
         reads = [read for fill in layers for read in await fill(ada, person)]
         return [[each, await read(app, *each)] for each in reads]
 

@@ -4,6 +4,7 @@ import shlex
 
 from tests.support.claude import KEY, NO_NETWORK
 from tests.support.tools import npm_tool
+from tests.support.waiting import eventually
 
 _CONFIG = """\
 model = "gpt-5.5"
@@ -43,3 +44,14 @@ class CodexCli:
     def interactive(self, cwd):
         """Without its background server, which would outlive the test."""
         return self.machine.terminal(self.program, "--no-daemon", cwd=cwd, env=self.env)
+
+
+def trust_hooks(terminal):
+    terminal.expect("Trust all and continue", 45)
+
+    def trust_is_chosen():
+        terminal.press("2")  # Again and again, since Codex drops keys that come too early.
+        return "› 2." in terminal.screen()
+
+    eventually(trust_is_chosen, explain=terminal.screen)
+    terminal.press("Enter")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.agents.events import Event, Kind, Tool
-from standup_client.git.checkout import find_checkout
+from standup_client.git.checkout import enclosing_checkout
 from standup_client.shapes import Fields
 
 RULE = 'prefix_rule(["standup", ["status", "list", "claim", "release", "done"]], decision="allow")'
@@ -72,7 +72,7 @@ class Codex(Adapter):
 
     def distrust(self, path: Path) -> str:
         """Trust is recorded by the file's path, which for a worktree is the main checkout's."""
-        checkout = find_checkout(str(path.parent))
+        checkout = enclosing_checkout(str(path.parent))
         paths = [path, *([Path(checkout.main_root, ".codex/hooks.json")] if checkout else [])]
         config = self.settings_file(Scope.GLOBAL, path).with_name("config.toml")
         state = config.read_text("utf-8", "replace") if config.is_file() else ""

@@ -14,7 +14,7 @@ from standup_client.commands import listing, speaker
 from standup_client.commands.running import Parser, harmlessly, show, warn
 from standup_client.errors import Failure, Refused
 from standup_client.git import carry
-from standup_client.git.checkout import Checkout, find_checkout, place_of, same_repo
+from standup_client.git.checkout import Checkout, enclosing_checkout, place_of, same_repo
 from standup_client.git.run import try_git
 from standup_client.redact import safe_line
 from standup_client.relay import control
@@ -33,7 +33,7 @@ def park(parser: Parser) -> int:
     with harmlessly("the work is not confirmed as parked or carried"), Board.configured() as board:
         me = speaker.identify(args)
         handoff: dict[str, object] = {"reason": safe_line(args.reason), "path": me.place.path}
-        if checkout := find_checkout(args.cwd or "."):
+        if checkout := enclosing_checkout(args.cwd or "."):
             handoff.update(carry.unsaved_work(checkout.root)._asdict())
         # Parked first: nothing is pushed unless the board has a record of it.
         path, where = session_path(me.session_id, "park"), me.whereabouts()
@@ -95,7 +95,7 @@ def _choose(parked: list[Row], prefix: str) -> Row:
 
 def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
     """The work is fetched and restored first, so that being cut off leaves it parked."""
-    me, checkout = speaker.identify(args), find_checkout(args.cwd or ".")
+    me, checkout = speaker.identify(args), enclosing_checkout(args.cwd or ".")
     if parked.repo_id not in ("", me.place.repo_id) and not args.anyway:
         raise Failure(f"that work is in {parked.repo_id}; run this there, or add --anyway")
     restored = None
@@ -131,7 +131,7 @@ def _is_here(parked: Row, checkout: Checkout | None) -> bool:
     path = parked.handoff.text("path")
     if parked.machine != config.load().machine or not os.path.isdir(path):
         return False
-    return not parked.handoff.text("ref") or same_repo(find_checkout(path), checkout)
+    return not parked.handoff.text("ref") or same_repo(enclosing_checkout(path), checkout)
 
 
 def _restore(checkout: Checkout, parked: Row, heir: str) -> str:

@@ -7,7 +7,7 @@ import argparse
 from standup_client.api import Board
 from standup_client.commands.running import Parser, show
 from standup_client.commands.speaker import find_session_id
-from standup_client.git.checkout import find_checkout, place_of
+from standup_client.git.checkout import enclosing_checkout, place_of
 from standup_client.rows import Row, by_repo, fetch_rows, nested
 from standup_client.text import age, count, plain, short_id
 
@@ -48,7 +48,7 @@ def scope(args: argparse.Namespace) -> str | None:
     """Outside any repo, everything."""
     if args.all or args.repo:
         return str(args.repo) if args.repo else None
-    return place_of(".").repo_id if find_checkout(".") else None
+    return place_of(".").repo_id if enclosing_checkout(".") else None
 
 
 def describe(row: Row, now: float, you: bool = False, team: bool = False) -> str:

@@ -9,7 +9,7 @@ from standup_client import config
 from standup_client.api import encode
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser
-from standup_client.git.checkout import find_checkout, place_of
+from standup_client.git.checkout import enclosing_checkout, place_of
 from standup_client.items.bridge import Bridge
 
 
@@ -23,7 +23,7 @@ def mcp(parser: Parser) -> int:
     def defaults() -> dict[str, object]:
         return {
             "session_id": speaker.find_session_id() or inherited,
-            "repo": place_of(folder).repo_id if find_checkout(folder) else None,
+            "repo": place_of(folder).repo_id if enclosing_checkout(folder) else None,
             "machine": config.load().machine,
         }
 

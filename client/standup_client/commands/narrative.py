@@ -7,6 +7,7 @@ import os
 
 from standup_client import config, hook
 from standup_client.api import Board, Json, session_path
+from standup_client.claim_names import safe_step
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, harmlessly, show, warn
 from standup_client.redact import safe_line, summary
@@ -89,10 +90,12 @@ def _add_narrative(parser: Parser) -> None:
 
 
 def _narrative(args: argparse.Namespace) -> dict[str, object]:
-    given = {"goal": args.goal, "current_step": args.step}
-    return {
-        name: safe_line(text).strip() or None for name, text in given.items() if text is not None
-    }
+    narrative: dict[str, object] = {}
+    if args.goal is not None:
+        narrative["goal"] = safe_line(args.goal).strip() or None
+    if args.step is not None:
+        narrative["current_step"] = safe_step(args.step) or None
+    return narrative
 
 
 def _registration(

@@ -7,8 +7,10 @@ from collections.abc import Callable, Mapping
 
 from standup_client import __version__
 from standup_client.api import Board, Json
+from standup_client.claim_names import claim_name, safe_step
 from standup_client.errors import Failure, Refused
 from standup_client.items.calls import operate
+from standup_client.redact import safe_line
 from standup_client.shapes import Fields
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -64,8 +66,9 @@ class Bridge:
                 raise Failure("there is no such tool")
             takes = tool.child("inputSchema").child("properties")
             defaults = {key: value for key, value in self._defaults().items() if key in takes}
+            arguments = _masked(params.child("arguments"))
             with Board.configured() as board:
-                answer = operate(board, name, {**defaults, **params.child("arguments").raw}).raw
+                answer = operate(board, name, {**defaults, **arguments}).raw
         except Failure as failure:
             refusal = failure.answer if isinstance(failure, Refused) else {"error": str(failure)}
             return {"content": [_text(refusal)], "isError": True}
@@ -80,6 +83,16 @@ class Bridge:
             except Failure:
                 pass
         return self._catalogue
+
+
+def _masked(arguments: Fields) -> Json:
+    """Masks a goal, a step and a claim as the verbs do, so that both ways give one name."""
+    masks = {"goal": safe_line, "step": safe_step, "item": claim_name}
+    masked = dict(arguments.raw)
+    for name, mask in masks.items():
+        if arguments.text(name):
+            masked[name] = mask(arguments.text(name))
+    return masked
 
 
 def _text(value: object) -> Json:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from standup_client.api import Board
 from standup_client.shapes import Fields
@@ -13,16 +13,6 @@ TIMEOUT = 10.0
 def operate(board: Board, name: str, request: Mapping[str, object]) -> Fields:
     given = {key: value for key, value in request.items() if value is not None}
     return Fields(board.call("POST", f"/ops/{name}", given, TIMEOUT))
-
-
-def every_item(board: Board, repo: str | None, state: str | None) -> Iterator[Fields]:
-    request = {"repo": repo, "state": state, "limit": 200, "cursor": None}
-    while True:
-        page = operate(board, "list_items", request)
-        yield from page.children("items")
-        if not page.text("cursor"):
-            return
-        request["cursor"] = page.text("cursor")
 
 
 def whole_item(board: Board, id: int, with_texts: bool) -> Fields:

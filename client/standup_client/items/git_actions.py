@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from standup_client.git.checkout import branch_of, find_checkout
+from standup_client.git.checkout import branch_of, enclosing_checkout
 from standup_client.git.pulls import TRUNKS
 from standup_client.git.run import try_git
 
@@ -56,7 +56,7 @@ def _git(
     elif verb == "add" and not {"-A", "--all", "."}.isdisjoint(words):
         yield Action("add_all")
     elif verb in ("merge", "push") and {"--abort", "--dry-run"}.isdisjoint(words):
-        checkout, bases = find_checkout(folder), _bases(folder)
+        checkout, bases = enclosing_checkout(folder), _bases(folder)
         branch = branch or (branch_of(checkout) if checkout else None) or ""
         if verb == "push":
             yield from _pushes(words, names[1:], folder, branch, bases)

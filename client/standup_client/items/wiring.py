@@ -10,7 +10,7 @@ from typing import Any
 
 import standup_client
 from standup_client.agents.adapter import Scope
-from standup_client.git.checkout import find_checkout
+from standup_client.git.checkout import enclosing_checkout
 from standup_client.git.run import try_git
 from standup_client.shapes import Fields
 from standup_client.wiring.jsonfile import JsonFile
@@ -88,7 +88,7 @@ def _places(
 
 def _project(root: Path) -> str:
     """Claude Code files all of a repo's worktrees under the first."""
-    checkout = find_checkout(str(root))
+    checkout = enclosing_checkout(str(root))
     return checkout.main_root if checkout else str(root)
 
 

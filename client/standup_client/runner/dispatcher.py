@@ -35,7 +35,7 @@ class Dispatcher:
     def __init__(self, home: Home, config: Config) -> None:
         self._home, self._config = home, config
         self._board = Board(config.url, config.token)
-        self._repo = place_of(home.root).repo_id
+        self._place = place_of(home.root)
         self._concurrency = settings.load(home, agent.VENDOR).concurrency
         self._merger = Merger()
         self._jobs: dict[str, Job] = {}
@@ -81,8 +81,10 @@ class Dispatcher:
 
     def _listen(self) -> None:
         with suppress(SignedOut):  # The next poll meets that too.
-            for event, _ in feed.follow(Board(self._config.url, self._config.token), self._repo):
-                if event in ("snapshot", "item", "item_repo"):
+            for event, _ in feed.follow(
+                Board(self._config.url, self._config.token), self._place.repo_id
+            ):
+                if event in ("snapshot", "item", "item_repo", "item_repo_moved"):
                     self._wakeups.put(None)
 
     def _sleep(self) -> None:
@@ -114,7 +116,8 @@ class Dispatcher:
         """Ask the board for a job, and start it. False if there was none."""
         request = NextJobRequest(
             runner=self._home.runner_id,
-            repo=self._repo,
+            repo=self._place.repo_id,
+            clone=self._place.clone,
             machine=self._config.machine,
             running=tuple(self._jobs),
             has_room=self._agent_count() < self._concurrency,

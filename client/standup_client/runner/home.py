@@ -14,7 +14,7 @@ from standup_client import processes
 from standup_client.config import host_name
 from standup_client.errors import Failure
 from standup_client.files import write_atomically
-from standup_client.git.checkout import find_checkout
+from standup_client.git.checkout import enclosing_checkout
 from standup_client.runner.records import read_record, write_record
 
 
@@ -42,7 +42,7 @@ class Home:
     @classmethod
     def here(cls) -> Home:
         """All of a repo's worktrees share one."""
-        checkout = find_checkout(os.getcwd())
+        checkout = enclosing_checkout(os.getcwd())
         if checkout is None:
             raise Failure("this folder is in no git repo; run it inside the repo to work on")
         return cls(checkout.main_root)

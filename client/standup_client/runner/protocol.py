@@ -13,6 +13,7 @@ MAX_TEXT = 19_000
 class NextJobRequest(NamedTuple):
     runner: str
     repo: str
+    clone: object
     machine: str
     running: tuple[str, ...]
     has_room: bool

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from standup_client.git.checkout import find_checkout, same_repo, worktrees_of
+from standup_client.git.checkout import enclosing_checkout, same_repo, worktrees_of
 from standup_client.git.excludes import exclude, include_again
 from standup_client.git.run import try_git
 
@@ -15,7 +15,7 @@ class Project:
     """The worktree around the current folder, or that folder where it is in no repo."""
 
     def __init__(self) -> None:
-        self._checkout = checkout = find_checkout(".")
+        self._checkout = checkout = enclosing_checkout(".")
         self.root = Path(checkout.root) if checkout else Path.cwd()
         self.main_root = Path(checkout.main_root) if checkout else self.root
 
@@ -51,6 +51,6 @@ class Project:
         for path in paths:
             folder = Path(os.path.realpath(path.parent))
             for name in dict.fromkeys([folder / path.name, Path(os.path.realpath(path))]):
-                checkout = find_checkout(str(name.parent))
+                checkout = enclosing_checkout(str(name.parent))
                 if checkout and same_repo(checkout, self._checkout):
                     yield checkout.root, name.relative_to(checkout.root)

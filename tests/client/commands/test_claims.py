@@ -43,3 +43,9 @@ def test_a_secret_in_a_name_stays_here_and_still_tells_two_claims_apart(desk, us
     desk.standup("release", first, "--session-id", "a")
     desk.standup("release", user.rows()["b"]["claims"][0], "--session-id", "b")
     assert [row["claims"] for row in user.rows().values()] == [[], []]
+
+
+def test_claims_by_step_are_not_masked_into_one(desk, user):
+    for name in ("refresh_flow", "expiry_bug"):
+        desk.standup("status", "--session-id", name, "--step", f"CLAIMED: token: {name}")
+        user.expect(name, claims=[f"token: {name}"])

@@ -26,7 +26,7 @@ def start(user):
 
 def heard(agent, user, action):
     """All that reaches the agent from this action, even if the board's answer is late."""
-    text, mark = action(), uuid.uuid4().hex
+    text, mark = action(), uuid.uuid4().hex[:8]
     text += agent.prompt(mark)
     user.expect(agent.session_id, last_prompt=mark)
     return text + agent.prompt()

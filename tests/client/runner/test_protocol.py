@@ -9,7 +9,7 @@ from standup_client.runner.job import Job
 from standup_client.typed import decode, encode
 from tests.support.items import REPO, A, B, Party
 
-REQUEST = protocol.NextJobRequest("runner:1", REPO, "desk", (), True, False, "Idle")
+REQUEST = protocol.NextJobRequest("runner:1", REPO, None, "desk", (), True, False, "Idle")
 
 
 async def test_a_job_and_its_result_have_the_same_fields_on_both_sides(app):
