@@ -3,14 +3,17 @@
 import ast
 import re
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from board.settings import Settings
-from standup_client.cli import VERBS
+from standup_client.agents import AGENTS
+from standup_client.commands.verbs import VERBS
 from tests.support.tools import ROOT
 
-PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+CLIENT = ROOT / "client/standup_client"
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -39,7 +42,7 @@ def test_the_server_never_imports_the_client():
 @pytest.mark.parametrize(
     ("package", "allowed"),
     [
-        ("presence", {"errors", "fields", "loops", "storage"}),
+        ("presence", {"__version__", "errors", "fields", "loops", "storage"}),
         ("storage", {"errors"}),
         ("auth", {"errors", "fields", "loops", "settings", "storage"}),
         (
@@ -55,11 +58,45 @@ def test_imports_point_one_way(package, allowed):
     assert used - {package} <= allowed
 
 
-def test_only_the_relays_wiring_imports_its_layers():
-    layers = tuple(f"standup_client.{name}." for name in ("transcripts", "items", "runner"))
-    assert {
-        file for file, name in imports("client/standup_client/relay") if name.startswith(layers)
-    } == {"daemon.py"}
+def client_files():
+    return {path.relative_to(CLIENT).as_posix(): path.read_text() for path in CLIENT.rglob("*.py")}
+
+
+def test_the_clients_packages_form_no_cycle():
+    needs = {}
+    for path, source in client_files().items():
+        package = path.partition("/")[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("standup_client"):
+                used = {f"{node.module}.{alias.name}".split(".")[1] for alias in node.names}
+                needs.setdefault(package, set()).update(used - {package})
+    assert "agents" in needs["relay"]
+    TopologicalSorter(needs).prepare()
+
+
+def test_vendors_names_stay_in_their_adapters():
+    # A cursor is also a place in a list or on a screen, and is then written in lower case.
+    names = "|".join(name for name in AGENTS if name != "cursor")
+    vendor = re.compile(rf"(?i:{names})|Cursor|CURSOR|\.cursor/")
+    naming = {path for path, source in client_files().items() if vendor.search(source)}
+    in_adapters = {path for path in naming if re.match(rf"agents/({'|'.join(AGENTS)})/", path)}
+    assert naming - in_adapters == {"agents/__init__.py", "runner/agent.py"}
+
+
+def test_what_differs_by_platform_is_in_one_module():
+    differing = re.compile(r"sys\.platform|[\"']/proc/")
+    paths = {path for path, source in client_files().items() if differing.search(source)}
+    assert paths == {"base/system.py", "hook.py"}
+
+
+def test_the_relays_core_has_no_means_of_io():
+    outside = ("os", "time", "threading", "socket", "subprocess", "logging", "random", "pathlib")
+    sides = tuple(f"standup_client.relay.{name}" for name in ("sources", "sinks", "timelines"))
+    assert [
+        (file, name)
+        for file, name in imports("client/standup_client/relay/core")
+        if name.partition(".")[0] in outside or name.startswith(sides)
+    ] == []
 
 
 def test_every_setting_is_documented():

@@ -13,6 +13,7 @@ MAX_SUBAGENTS = 100
 MAX_BATCH = 200
 
 Reported = Literal["working", "waiting", "needs_you", "your_turn"]
+AgentName = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
 Worktrees = Annotated[Many[Worktree], AfterValidator(lambda trees: trees[:MAX_WORKTREES])]
 
 
@@ -27,6 +28,8 @@ class Whereabouts(Value):
     active_branch: Text | None = None
     active_pr: PullRequest | None = None
     parent_session_id: Id | None = None
+    # On a post that a relay has held: the turn in which it was made.
+    turn: Id | None = None
 
 
 class Post(Whereabouts):
@@ -34,7 +37,7 @@ class Post(Whereabouts):
 
     session_id: Id
     type: Name | None = None
-    agent: Literal["claude", "cursor", "codex", "gemini"] | None = None
+    agent: AgentName | None = None
     state: Reported | None = None
     waiting_for: Text | None = None
     goal: Text | None = None
@@ -65,6 +68,10 @@ class Park(Whereabouts):
     handoff: Handoff = Field(default_factory=Handoff)
 
 
+class Snapshot(Value):
+    handoff: Handoff
+
+
 class Take(Whereabouts):
     """`session_id` inherits. `owner` says whose parked row, should two teammates share an id."""
 
@@ -74,7 +81,8 @@ class Take(Whereabouts):
 
 class RunningSubagent(Value):
     agent_id: Id
-    label: Text
+    label: Text | None = None
+    type: Text | None = None
     age: Seconds = 0
 
 
@@ -99,17 +107,20 @@ class Report(Value):
     """The whole latest state of a session. Times are ages, so that no clocks need agree."""
 
     session_id: Id
+    # The level that it was sent at. With `off`, its repo has been taken off the board.
+    share: Literal["off", "facts", "summary", "full"] = "summary"
     ended: bool = False
     crashed: bool = False
     vouched: bool = False
     discovered: bool = False
-    agent: Name | None = None
+    agent: AgentName | None = None
     repo: Name | None = None
     repo_id: Name | None = None
     clone: Clone | None = None
     path: Text | None = None
     active_branch: Text | None = None
     active_pr: PullRequest | None = None
+    commit_subject: Text | None = None
     worktrees: Worktrees = ()
     state: Reported = "working"
     state_age: Seconds = 0
@@ -141,3 +152,11 @@ class Batch(Value):
     seq: Count
     machine: Name
     sessions: Annotated[Many[Report], Field(max_length=MAX_BATCH)]
+    # The same for each relay that picks up this one's sessions.
+    home: Id | None = None
+    # The first release of the relay did not tell its own.
+    version: Id = "0.1.0"
+    # Now and then: every session that the relay has.
+    roll_call: Annotated[frozenset[Id], Field(fail_fast=True)] | None = None
+    # The machine now shares no more than this, and what it shared beyond that is to be deleted.
+    take_back: Literal["facts", "summary"] | None = None

@@ -9,6 +9,7 @@ from pydantic import Field
 from board.fields import Count, Id, Many, Name, Seconds, Text, Value, WebUrl
 
 AGENT, DONE, PARKED = "agent", "done", "parked"
+UNLABELLED = "subagent"
 
 
 class State(StrEnum):
@@ -134,6 +135,7 @@ class Session(NamedTuple):
     narrative_updated_at: float | None = None
     last_prompt: str | None = None
     title: str | None = None
+    commit_subject: str | None = None
     activity: str | None = None
     path: str | None = None
     active_branch: str | None = None
@@ -148,10 +150,12 @@ class Session(NamedTuple):
     handoff: Handoff | None = None
     tokens: Tokens | None = None
 
-    # The rest is the board's own bookkeeping, which no viewer sees.
+    # The board's own bookkeeping. What viewers see is listed in `rows`.
     edited: frozenset[str] = frozenset()
     vouched_at: float | None = None
     discovered: bool = False
+    # The relay that reports it, by a name that outlasts its restarts.
+    relay: str | None = None
     turn: str | None = None
     losses: tuple[Loss, ...] = ()
     takeover: Takeover | None = None

@@ -37,6 +37,7 @@ def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Sess
             narrative_updated_at=source.narrative_updated_at,
             last_prompt=source.last_prompt,
             title=source.title,
+            commit_subject=source.commit_subject,
             path=source.path,
             active_branch=source.active_branch,
             active_pr=source.active_pr,
@@ -46,6 +47,16 @@ def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Sess
         )
     )
     return session._replace(claims=())
+
+
+def add_snapshot(ledger: Ledger, key: Key, snapshot: Handoff) -> Key:
+    """Notes where the parked work has been pushed to. Its session may have ended since."""
+    parked = ledger.get(key.parked)
+    if parked is None:
+        raise Conflict("handoff: the work was taken up while its snapshot was being pushed")
+    pushed = snapshot.model_dump(include=_SNAPSHOT)
+    handoff = (parked.handoff or Handoff()).model_copy(update={**pushed, "outdated": False})
+    return ledger.put(parked._replace(handoff=handoff)).key
 
 
 def keep_subagents_claims(ledger: Ledger, key: Key) -> None:

@@ -11,6 +11,7 @@ from board.presence.model import (
     AGENT,
     DONE,
     PARKED,
+    UNLABELLED,
     Claim,
     Key,
     Session,
@@ -90,7 +91,7 @@ def add_label(ledger: Ledger, key: Key, body: Label, now: float) -> Key:
     running = {subagent.agent_id: subagent for subagent in session.subagents}
     started_at = running[body.agent_id].started_at if body.agent_id in running else now
     running[body.agent_id] = Subagent(
-        agent_id=body.agent_id, label=body.label or "subagent", started_at=started_at
+        agent_id=body.agent_id, label=body.label or UNLABELLED, started_at=started_at
     )
     if len(running) > MAX_SUBAGENTS:
         raise TooMany(f"agent_id: a session shows at most {MAX_SUBAGENTS} subagents")

@@ -2,11 +2,22 @@
 
 from dataclasses import dataclass, field
 
+from board import __version__
 from board.errors import TooMany
-from board.presence import expiry, parking, posts
+from board.presence import expiry, parking, posts, privacy
 from board.presence.inputs import Batch, Report
 from board.presence.ledger import Ledger
-from board.presence.model import AGENT, DONE, Handoff, Key, Session, State, Subagent, new_session
+from board.presence.model import (
+    AGENT,
+    DONE,
+    UNLABELLED,
+    Handoff,
+    Key,
+    Session,
+    State,
+    Subagent,
+    new_session,
+)
 from board.presence.notices import Notice, answer
 from board.presence.states import OFFLINE_AFTER
 
@@ -19,18 +30,25 @@ class Receipt:
     notices: list[Notice] = field(default_factory=list)
     # Of the sessions that asked: those with no co-worker, which need not wait for warnings.
     alone: list[str] = field(default_factory=list)
+    # Of those that offered a handoff: the ones that are now parked. Only they may be carried.
+    parked: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)
+    version: str = __version__
 
 
 def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
     receipt = Receipt()
+    if batch.take_back == "facts":
+        privacy.take_back_words(ledger, owner, batch.machine)
     for report in batch.sessions:
         checkpoint = len(ledger.journal)
         try:
-            _apply(ledger, Key(owner, report.session_id), batch.machine, report, now)
+            if _apply(ledger, Key(owner, report.session_id), batch, report, now):
+                receipt.parked.append(report.session_id)
         except TooMany as refusal:
             ledger.undo(checkpoint)
             receipt.refused[report.session_id] = str(refusal)
+    _drop_absent(ledger, owner, batch)
     for report in batch.sessions:
         if report.question and (session := ledger.get(Key(owner, report.session_id))):
             receipt.notices += answer(ledger, session, report.question)
@@ -39,25 +57,51 @@ def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
     return receipt
 
 
-def _apply(ledger: Ledger, key: Key, machine: str, report: Report, now: float) -> None:
+def _apply(ledger: Ledger, key: Key, batch: Batch, report: Report, now: float) -> bool:
+    """Returns whether the report has parked the session."""
     before = ledger.get(key) or expiry.recall(ledger, key, now)
     if before and report.discovered and _has_hooks(before, now):
-        return
+        return False
+    if before and report.share in ("off", "facts"):
+        privacy.take_back_words_of(ledger, key.parked)
+        before = before._replace(last_prompt=None, title=None)
+    is_parked = False
     if report.repo:
-        session = _updated(before or new_session(key, machine, report.repo, now), report, now)
-        if before is None or before.machine != machine:
-            session = session._replace(machine=machine)
+        session = _updated(before or new_session(key, batch.machine, report.repo, now), report, now)
+        if (session.machine, session.relay) != (batch.machine, batch.home):
+            session = session._replace(machine=batch.machine, relay=batch.home)
         if report.worked and (parked := ledger.get(key.parked)) and parked.turn != report.turn:
             session = posts.unpark(ledger, session)
         if report.park and _worth_parking(ledger, session, report):
-            session = parking.park(
-                ledger, session, _handoff(ledger, key, report.park, report.crashed), now
-            )
+            handoff = _handoff(ledger, key, report.park, report.crashed)
+            session = parking.park(ledger, session, handoff, now)
+            is_parked = True
         if not report.ended:
             ledger.put(session)
     if report.ended:
         parking.keep_subagents_claims(ledger, key)
         posts.remove(ledger, key)
+    return is_parked
+
+
+def _drop_absent(ledger: Ledger, owner: str, batch: Batch) -> None:
+    """Takes away rows that their own relay no longer has, as after a power cut or a restore.
+
+    They expire and are not removed, so one that is alive after all gets its goal and claims back.
+    """
+    if batch.roll_call is None or batch.home is None:
+        return
+    present = batch.roll_call | {report.session_id for report in batch.sessions}
+    reporter = (owner, batch.machine, batch.home)
+    absent = [
+        session
+        for session in ledger
+        if (session.owner, session.machine, session.relay) == reporter
+        and session.vouched_at is not None
+        and session.session_id not in present
+    ]
+    for session in absent:
+        expiry.expire(ledger, session)
 
 
 def _has_hooks(session: Session, now: float) -> bool:
@@ -88,6 +132,7 @@ def _updated(session: Session, report: Report, now: float) -> Session:
         activity=report.activity,
         last_prompt=report.last_prompt or session.last_prompt,
         title=report.title or session.title,
+        commit_subject=report.commit_subject,
         tokens=report.tokens or session.tokens,
         path=report.path,
         active_branch=report.active_branch,
@@ -96,7 +141,7 @@ def _updated(session: Session, report: Report, now: float) -> Session:
         subagents=tuple(
             Subagent(
                 agent_id=running.agent_id,
-                label=running.label,
+                label=running.label or running.type or UNLABELLED,
                 started_at=started.get(running.agent_id, max(now - running.age, 0)),
             )
             for running in report.subagents

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
@@ -27,6 +27,7 @@ from board.storage.sessions import SessionStore, saving_clone
 T = TypeVar("T")
 Rule = Callable[[Ledger, float], T]
 Listener = Callable[[Row | None, Row | None], None]
+BatchListener = Callable[[str, Batch], Awaitable[None]]
 
 TEAM = ""
 SWEEP_EVERY = 1.0
@@ -59,6 +60,7 @@ class Roster:
         self._rows: defaultdict[str, dict[Key, Row]] = defaultdict(dict)
         self._sorted: dict[str, list[Row]] = {}
         self._listeners: list[Listener] = []
+        self._batch_listeners: list[BatchListener] = []
         self._writer = Writer(self._commit)
         # Scopes whose ledgers may differ from the database, because a commit was cut short.
         self._unsound: set[str] = set()
@@ -80,6 +82,10 @@ class Roster:
     def listen(self, listener: Listener) -> None:
         """It is called with a row before and after each committed change."""
         self._listeners.append(listener)
+
+    def listen_to_batches(self, listener: BatchListener) -> None:
+        """It is awaited with the owner and each batch, and the batch fails if it does."""
+        self._batch_listeners.append(listener)
 
     def row(self, key: Key) -> Row | None:
         return self._rows[self.scope(key.owner)].get(key)
@@ -145,6 +151,8 @@ class Roster:
         self._latest_batch[relay] = batch.seq
         if len(self._latest_batch) > MAX_RELAYS:
             del self._latest_batch[next(iter(self._latest_batch))]
+        for listener in self._batch_listeners:
+            await listener(owner, batch)
         return await self.change(
             owner, lambda ledger, now: reports.receive(ledger, owner, batch, now)
         )

@@ -1,5 +1,6 @@
 """A session as viewers get it: encoded once per change, not once per reader."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 from pydantic_core import to_json
@@ -8,8 +9,17 @@ from board.presence.model import Session, State, name_of, same_name
 from board.presence.overlaps import Overlap
 from board.presence.states import Standing
 
-_PUBLIC = Session._fields[: Session._fields.index("edited")]
-_OWNERS_ONLY = {"last_prompt": None, "title": None}
+# The fields of a session that viewers get. One that is not listed is seen by nobody.
+_FOR_EVERYONE = (
+    *("owner", "session_id", "machine", "repo", "repo_id", "path", "type", "agent"),
+    *("started_at", "registered_at", "active_at", "narrative_updated_at"),
+    *("waiting_for", "goal", "current_step", "activity", "commit_subject"),
+    *("active_branch", "active_pr", "worktrees", "files_omitted"),
+    *("parent_session_id", "subagents", "handoff", "tokens"),
+)
+_FOR_OWNER = ("last_prompt", "title")
+_VISIBLE = (*_FOR_EVERYONE, *_FOR_OWNER)
+_visible_values = attrgetter(*_VISIBLE)
 _RANKS = {state: rank for rank, state in enumerate(State)}
 
 
@@ -31,7 +41,7 @@ class Row(NamedTuple):
 
 
 def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: bool) -> Row:
-    view: dict[str, object] = dict(zip(_PUBLIC, session, strict=False))
+    view: dict[str, object] = dict(zip(_VISIBLE, _visible_values(session), strict=True))
     view.update(
         state=standing.state.value,
         state_since=standing.since,
@@ -44,5 +54,6 @@ def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: 
     if standing.state is not session.state:
         view.update(waiting_for=None, activity=None)
     whole = to_json(view)
-    private = team and (session.last_prompt or session.title)
-    return Row(session, standing, whole, to_json(view | _OWNERS_ONLY) if private else whole)
+    if not (team and any(map(view.get, _FOR_OWNER))):
+        return Row(session, standing, whole, whole)
+    return Row(session, standing, whole, to_json(view | dict.fromkeys(_FOR_OWNER)))

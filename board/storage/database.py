@@ -142,6 +142,7 @@ async def _prepare(connection: aiosqlite.Connection, path: Path | None) -> None:
             raise StartupError(f"{path} is damaged; restore a backup, or move it away")
     await connection.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+        "PRAGMA secure_delete = ON;"  # Words that are taken back must not linger in free pages.
         "PRAGMA journal_size_limit = 8388608;"
         "PRAGMA fullfsync = ON;"  # On macOS, a plain fsync leaves the data in the drive's cache.
     )

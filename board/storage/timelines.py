@@ -106,6 +106,10 @@ class TimelineStore:
                 f"UPDATE timelines SET touched_at = ? {_KEYED}", [(now, *key) for key in keys]
             )
 
+    async def delete(self, key: tuple[str, str]) -> None:
+        async with self._database.transaction() as connection:
+            await connection.execute(f"DELETE FROM timelines {_KEYED}", key)
+
     async def remove(self, head: Head) -> None:
         """Unless it has been touched since it was read."""
         async with self._database.transaction() as connection:

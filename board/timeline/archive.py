@@ -9,6 +9,7 @@ from board.auth.signing import Credential
 from board.core import Board
 from board.errors import NotFound
 from board.loops import repeat
+from board.presence.inputs import Batch
 from board.presence.model import Key
 from board.presence.rows import Row
 from board.storage.timelines import Entry, Head, TimelineStore
@@ -47,6 +48,20 @@ class Archive:
         if new:
             await self._drop_ended(await self._store.newest(key.owner, skip=MAX_TIMELINES))
         return head.epoch
+
+    async def take_back(self, owner: str, batch: Batch) -> None:
+        """Deletes the timelines that hold more than their machine or their repo now shares."""
+        withdrawn = {report.session_id for report in batch.sessions if report.share == "off"}
+        if not (withdrawn or batch.take_back):
+            return
+        for head in await self._store.newest(owner):
+            about = About.model_validate_json(head.about)
+            is_too_much = about.machine == batch.machine and about.exceeds(
+                batch.take_back or "full"
+            )
+            if is_too_much or head.session_id in withdrawn:
+                await self._store.delete(_key(head))
+                self._nudge(_key(head))
 
     async def page(self, key: Key, after: int, limit: int) -> bytes:
         page = await self._store.page(key, after, limit)

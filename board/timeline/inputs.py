@@ -62,9 +62,12 @@ class About(Value):
     # Its history is still being read.
     loading: bool = False
 
+    def exceeds(self, level: Level) -> bool:
+        return _LEVELS.index(self.share) > _LEVELS.index(level)
+
     def voids(self, earlier: "About") -> bool:
         """A new relay cannot know that the last one shared more, or told the story by hooks."""
-        shares_less = _LEVELS.index(self.share) < _LEVELS.index(earlier.share)
+        shares_less = earlier.exceeds(self.share)
         return shares_less or (earlier.source, self.source) == ("hooks", "transcript")
 
 

@@ -16,6 +16,7 @@ async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
     archive = app.extensions["timeline"] = Archive(board)
     app.register_blueprint(routes(archive))
     board.roster.listen(archive.row_changed)
+    board.roster.listen_to_batches(archive.take_back)
     async with in_background(archive.keep_sweeping()):
         yield
     with suppress(Unavailable):

@@ -6,7 +6,7 @@ from quart import Blueprint, Response, request
 from werkzeug.routing import BaseConverter
 
 from board.presence import claims, parking, posts
-from board.presence.inputs import ClaimRequest, Label, Park, Release, Take
+from board.presence.inputs import ClaimRequest, Label, Park, Release, Snapshot, Take
 from board.presence.model import Key
 from board.web.context import board, body, caller, json_response, no_content
 
@@ -84,6 +84,15 @@ async def park(session_id: str) -> Response:
     key, work = Key(caller().owner, session_id), await body(Park)
     row = await board().roster.write(
         key.owner, lambda ledger, now: parking.park_by_hand(ledger, key, work, now)
+    )
+    return json_response(row.for_owner)
+
+
+@sessions.post("/sessions/<id:session_id>/snapshot")
+async def add_snapshot(session_id: str) -> Response:
+    key, snapshot = Key(caller().owner, session_id), await body(Snapshot)
+    row = await board().roster.write(
+        key.owner, lambda ledger, _: parking.add_snapshot(ledger, key, snapshot.handoff)
     )
     return json_response(row.for_owner)
 

@@ -9,18 +9,10 @@ import _socket
 import posix
 import select
 import sys
+import time
 
 DEADLINE = 0.9
 MAX_PAYLOAD = 64 * 2**20
-PASSED_ON = (
-    b"CLAUDE_PID",
-    b"CLAUDE_CONFIG_DIR",
-    b"CLAUDE_CODE_SESSION_ATTENDED",
-    b"STANDUP_SHARE",
-    b"STANDUP_CARRY",
-    b"STANDUP_ROLE",
-    b"STANDUP_ITEM",
-)
 
 Environment = dict[bytes, bytes]
 
@@ -39,12 +31,19 @@ def state_folder(env: Environment) -> bytes:
 
 
 def relay_name(env: Environment) -> bytes:
-    """The host's name is part of it, because a home folder may be shared between machines."""
+    """Names the relay for one board and for the processes that it can see.
+
+    Machines may share a home folder, and containers a host name too.
+    """
     # A Mac takes a new name from each network that it joins, which would part it from its relay.
     host = "" if sys.platform == "darwin" else posix.uname().nodename
     board = [env.get(name, b"") for name in (b"STANDUP_URL", b"STANDUP_TOKEN")]
     identity = b"\0".join([host.encode(), *board])
-    return b"relay-%x" % (int.from_bytes(identity, "big") % 0xFFFFFFFFFFFFFFC5)
+    try:
+        namespace = posix.stat("/proc/self/ns/pid").st_ino
+    except OSError:
+        namespace = 0
+    return b"relay-%x-%x" % (int.from_bytes(identity, "big") % 0xFFFFFFFFFFFFFFC5, namespace)
 
 
 def connect(env: Environment) -> _socket.socket:
@@ -66,18 +65,26 @@ def reach(env: Environment) -> _socket.socket:
     except OSError:
         if __name__ == "__main__":
             sys.path.append(__file__.rsplit("/", 2)[0])
-        from standup_client.relay.launch import connect_or_start
+        from standup_client import launch
 
-        return connect_or_start(env)
+        return launch.start(state_folder(env), relay_name(env), env, lambda: connect(env))
 
 
-def exchange(relay: _socket.socket, fields: Environment, chunks: list[bytes]) -> bytes:
+def send(relay: _socket.socket, fields: Environment, chunks: list[bytes]) -> None:
     """A message is NAME=VALUE fields that each end in NUL, one more NUL, and then the body."""
-    relay.sendall(b"".join([b"%b=%b\0" % field for field in fields.items()]) + b"\0")
+    relay.sendall(b"\0".join(map(b"=".join, fields.items())) + b"\0\0")
     for chunk in chunks:
         relay.sendall(chunk)
     relay.shutdown(_socket.SHUT_WR)
-    return b"".join(iter(lambda: relay.recv(65536), b""))
+
+
+def receive(peer: _socket.socket) -> bytes:
+    return b"".join(iter(lambda: peer.recv(65536), b""))
+
+
+def exchange(relay: _socket.socket, fields: Environment, chunks: list[bytes]) -> bytes:
+    send(relay, fields, chunks)
+    return receive(relay)
 
 
 def read_input(patience: float = 0.5) -> list[bytes]:
@@ -95,9 +102,13 @@ def _relay_event(agent: str) -> None:
     env = posix.environ
     payload = read_input()
     if payload and is_configured(env):
-        fields = {name: env[name] for name in PASSED_ON if name in env}
-        fields[b"verb"], fields[b"agent"] = b"hook", agent.encode()
+        # Only the agent's adapter knows which variables matter. The relay keeps no others.
+        fields = dict(env)
+        fields[b"verb"] = b"hook"
+        fields[b"agent"] = agent.encode()
         fields[b"ppid"] = b"%d" % posix.getppid()
+        # A relay that was held up must not take an old event for news.
+        fields[b"at"] = b"%f" % time.time()
         posix.write(1, exchange(reach(env), fields, payload))
 
 
@@ -106,7 +117,7 @@ def main(arguments: list[str]) -> None:
         _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
         _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
         _signal.setitimer(_signal.ITIMER_REAL, DEADLINE)
-        _relay_event(arguments[0] if arguments else "claude")
+        _relay_event(arguments[0] if arguments else "")
     finally:
         # Whatever went wrong: exit 2 would make the agent block the tool call.
         posix._exit(0)

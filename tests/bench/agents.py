@@ -4,8 +4,8 @@ import itertools
 import json
 import subprocess
 
-from standup_client.agents import ADAPTERS
 from standup_client.agents.events import Kind
+from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring.launcher import hook_command
 from tests.bench.measure import against_python, scratch_machine
 from tests.support.server import Server

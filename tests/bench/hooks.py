@@ -70,7 +70,7 @@ def run(report):
         agent.prompt()
         relay = eventually(machine.relays)[0]
         time.sleep(3)
-        report.figure("relay, idle with ten sessions, of a core", cpu_percent(relay, 60), "%", 1)
+        report.figure("relay, idle with ten sessions, of a core", cpu_percent(relay, 60), "%", 0.5)
         report.figure("relay, memory", memory_mb(relay), "MB", 30)
 
         server.stop()

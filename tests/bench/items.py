@@ -6,7 +6,7 @@ import random
 import statistics
 import subprocess
 
-from standup_client.api import Board
+from standup_client.api.board import Board
 from tests.bench.hooks import wired
 from tests.bench.measure import against_python, scratch_machine, timed
 from tests.support.browser import chromium

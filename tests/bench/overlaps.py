@@ -2,7 +2,7 @@
 
 import random
 
-from standup_client.api import Board
+from standup_client.api.board import Board
 from tests.bench.measure import percentile, scratch_machine, timed
 from tests.support.server import Server
 

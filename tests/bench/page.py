@@ -4,7 +4,7 @@ import os
 import random
 import time
 
-from standup_client.api import Board
+from standup_client.api.board import Board
 from tests.bench.measure import percentile, scratch_machine
 from tests.bench.stream import fill
 from tests.support.browser import chromium

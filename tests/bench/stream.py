@@ -6,7 +6,7 @@ import selectors
 import socket
 import time
 
-from standup_client.api import Board
+from standup_client.api.board import Board
 from tests.bench.measure import cpu_percent, memory_mb, percentile, scratch_machine, timed
 from tests.support.server import Server
 from tests.support.tools import STANDUP

@@ -6,8 +6,9 @@ import subprocess
 import time
 from functools import partial
 
-from standup_client.api import Board
-from standup_client.transcripts.entries import Sharing
+from standup_client.agents.claude.records import ClaudeReader
+from standup_client.api.board import Board
+from standup_client.transcripts.redactor import Redactor
 from standup_client.transcripts.transcript import Transcript
 from tests.bench.measure import against_python, memory_mb, percentile, scratch_machine, timed
 from tests.support.browser import chromium
@@ -89,8 +90,8 @@ def _first_read(report, what, writer):
                     continue
 
     def read():
-        sharing = Sharing("summary", str(writer.cwd))
-        transcript = Transcript(str(writer.path.parent), str(writer.path), sharing)
+        redactor = Redactor(str(writer.cwd), keeps_messages=False)
+        transcript = Transcript(ClaudeReader(str(writer.path.parent), str(writer.path), redactor))
         while transcript.unread:
             transcript.dig()
         assert (len(transcript.take()), transcript.damaged) == (5000, 1)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from standup_client.device_flow import DeviceFlow
-from standup_client.errors import Away, Failure
+from standup_client.api.device_flow import DeviceFlow
+from standup_client.base.errors import Away, Failure
 from tests.support.github import CLIENT_ID, FakeGitHub
 
 

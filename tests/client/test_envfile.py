@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from standup_client import config, envfile
-from standup_client.errors import Unconfigured
+from standup_client.base import config, envfile
+from standup_client.base.errors import Unconfigured
 
 
 @pytest.mark.parametrize(

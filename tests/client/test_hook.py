@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from standup_client import processes
+from standup_client.base import system
 from standup_client.wiring.launcher import hook_command
 from tests.support.machine import Machine
 from tests.support.stand_ins import BAD_BOARDS, Loopback
@@ -112,7 +112,7 @@ def test_twenty_hooks_at_once_start_one_relay_and_make_twenty_rows(desk, user, s
     assert len(desk.relays()) == 1
 
 
-@pytest.mark.skipif(not processes.HAS_PROC, reason="it reads /proc")
+@pytest.mark.skipif(not system.HAS_PROC, reason="it reads /proc")
 def test_the_relay_keeps_nothing_of_the_agent(desk):
     with socket.socket() as agents_own:
         agent = desk.agent("a", desk.home, ANTHROPIC_API_KEY="hunter2")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from standup_client.redact import mask, safe_line, summary
+from standup_client.base.redact import mask, safe_line, summary
 
 BODY = "Zq7" * 14
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from standup_client.typed import Line, Malformed, decode, encode
+from standup_client.base.typed import Line, Malformed, decode, encode
 
 
 class Colour(Enum):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from standup_client.api import Board
-from standup_client.errors import Unconfirmed
-from standup_client.sse import Decoder
+from standup_client.api.board import Board
+from standup_client.api.sse import Decoder
+from standup_client.base.errors import Unconfirmed
 from tests.support.stand_ins import BAD_BOARDS, Loopback, answering, response
 from tests.support.tools import program
 

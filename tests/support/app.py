@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from board.app import open_app
 from board.auth.signing import Kind
 from board.settings import Settings
-from standup_client.sse import Decoder
+from standup_client.api.sse import Decoder
 from tests.support.server import SECRET
 
 ORIGIN = "http://localhost"

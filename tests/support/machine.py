@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from standup_client import processes
+from standup_client.base import processes
 from standup_client.wiring.launcher import hook_command
 from tests.support.tools import STANDUP, program
 from tests.support.waiting import eventually

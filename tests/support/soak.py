@@ -15,10 +15,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client.api import Board
-from standup_client.errors import Failure
-from standup_client.shapes import Fields
-from standup_client.watch.feed import Model
+from standup_client.api.board import Board
+from standup_client.api.feed import Model
+from standup_client.base.errors import Failure
+from standup_client.base.loose import Fields
 from tests.bench.measure import memory_mb, scratch_machine
 from tests.support.server import Server
 from tests.support.stand_ins import Proxy

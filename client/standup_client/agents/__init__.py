@@ -1,20 +1,35 @@
-"""One adapter for each agent. Each turns its vendor's hooks into the vocabulary of `events`."""
+"""All that is known of each agent, in a folder of its own.
+
+To add an agent, give its folder an `adapter.py` that defines `ADAPTER`, and add a line to `AGENTS`.
+"""
 
 from __future__ import annotations
 
-from standup_client.agents.adapter import Adapter
-from standup_client.agents.claude import Claude
-from standup_client.agents.codex import Codex
-from standup_client.agents.cursor import Cursor
-from standup_client.agents.gemini import Gemini
-from standup_client.shapes import Fields
+from typing import NamedTuple
 
-ADAPTERS: dict[str, Adapter] = {
-    adapter.name: adapter for adapter in (Claude(), Cursor(), Codex(), Gemini())
+
+class Shell(NamedTuple):
+    """What an agent puts in the environment of its commands.
+
+    Verbs read this on every run, so it is here and not in the adapters, which are slow to import.
+    """
+
+    # Each holds the id of the session.
+    session_variables: tuple[str, ...] = ()
+    # Set in its commands, whether or not they are given an id.
+    mark: str = ""
+    # Holds the folder that the session was started in, for its MCP servers.
+    project_variable: str = ""
+    # Set in a sandbox that keeps commands from the board.
+    sandbox_mark: str = ""
+
+
+# The first is the agent that a hook with no name speaks for.
+AGENTS = {
+    "claude": Shell(("CLAUDE_CODE_SESSION_ID",), "CLAUDECODE", "CLAUDE_PROJECT_DIR"),
+    "cursor": Shell(("CURSOR_CONVERSATION_ID",)),
+    "codex": Shell(
+        ("CODEX_SESSION_ID", "CODEX_THREAD_ID"), sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED"
+    ),
+    "gemini": Shell(("GEMINI_SESSION_ID",), "GEMINI_CLI"),
 }
-
-
-def adapter_for(wired_as: str, payload: Fields) -> Adapter | None:
-    """One agent may run another's hooks, so a payload's own marks outrank the wiring."""
-    marked = (adapter for adapter in ADAPTERS.values() if adapter.recognises(payload))
-    return next(marked, ADAPTERS.get(wired_as))

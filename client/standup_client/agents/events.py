@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
+from standup_client.base.processes import Process
+
 
 class Kind(Enum):
     START = auto()
@@ -20,6 +22,10 @@ class Kind(Enum):
     SUBAGENT_START = auto()
     SUBAGENT_STOP = auto()
     END = auto()
+    # What polling finds. These repeat for as long as they hold.
+    SEEN_BUSY = auto()
+    SEEN_WAITING = auto()
+    SEEN_IDLE = auto()
 
 
 class Tool(NamedTuple):
@@ -34,9 +40,11 @@ class Tool(NamedTuple):
     failed: bool = False
 
 
-class Event(NamedTuple):
+class AgentEvent(NamedTuple):
     kind: Kind
     session_id: str
+    # When it happened. An adapter sets this only for what it polls: a hook has its own time.
+    at: float = 0
     # The vendor's own name for the hook, which its answer must repeat.
     hook: str = ""
     cwd: str = ""
@@ -45,7 +53,10 @@ class Event(NamedTuple):
     agent_type: str = ""
     # The prompt, the last reply, or what is being waited for.
     text: str = ""
+    # The name that a person has given the session.
     title: str = ""
+    # What the subagent was started for.
+    description: str = ""
     transcript: str = ""
     # A mark that is the same when a prompt's event is repeated.
     turn: str = ""
@@ -55,12 +66,40 @@ class Event(NamedTuple):
     compacted: bool = False
     # At a stop: the subagents still running, with their descriptions. None where not known.
     background: Mapping[str, str] | None = None
-    # Nobody can answer a question or type a prompt.
+    # Its permission requests are answered without asking a person, unless polling shows a wait.
     headless: bool = False
     # No hook tells of this agent's prompts, so work under a new `turn` is the sign of one.
     implies_prompt: bool = False
     # It may come from a subagent that names no parent, so it makes no row of its own.
     known_only: bool = False
+
+
+class Watched(NamedTuple):
+    """One process of a session, as an adapter needs it for polling."""
+
+    session_id: str
+    pid: int
+    # The agent's own folder, as `Adapter.folder` gave it.
+    folder: str
+    transcript: str
+    has_hooks: bool
+
+
+class Found(NamedTuple):
+    """A running session, as the agent's own files show it."""
+
+    session_id: str
+    process: Process
+    cwd: str
+    at: float
+
+
+class Limit(NamedTuple):
+    """What an agent's files say of the refusal that ended its turn."""
+
+    # If it was no plan's limit: what it was instead, such as "API error: rate limit".
+    other_cause: str = ""
+    resets_at: float | None = None
 
 
 class Advice(NamedTuple):

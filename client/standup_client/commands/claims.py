@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from standup_client.api import Board, session_path
-from standup_client.claim_names import claim_name
+from standup_client.api.board import Board, session_path
+from standup_client.base.claim_names import claim_name
+from standup_client.base.errors import Failure, Refused, Unconfirmed
+from standup_client.base.loose import Fields
+from standup_client.base.text import plain
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show
-from standup_client.errors import Failure, Refused, Unconfirmed
-from standup_client.shapes import Fields
-from standup_client.text import plain
 
 MAX_ITEM = 200
 

@@ -13,19 +13,19 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from standup_client import config
-from standup_client.agents import ADAPTERS
+from standup_client import sharing
 from standup_client.agents.adapter import Adapter, Scope
-from standup_client.api import Board
+from standup_client.agents.registry import ADAPTERS
+from standup_client.api.board import Board
+from standup_client.base import config
+from standup_client.base.errors import SEE_DOCTOR, Away, Failure
+from standup_client.base.loose import Fields
+from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show
-from standup_client.errors import Away, Failure
 from standup_client.git.run import try_git
-from standup_client.relay import control
-from standup_client.shapes import Fields
-from standup_client.text import plain
+from standup_client.relay import control, requests
 from standup_client.wiring import plugin
-from standup_client.wiring.accounts import claude_accounts
-from standup_client.wiring.codex_trust import lapsed_trust
+from standup_client.wiring.accounts import command_for, is_reporting
 from standup_client.wiring.hooks import is_shared, wired_commands
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import Copy, is_genuine
@@ -78,7 +78,8 @@ def _check_login() -> Iterator[Check]:
     try:
         settings = config.require()
         with Board(settings.url, settings.token) as board:
-            yield Check(step, Outcome.OK, f"{settings.url}, sharing at the level {settings.share}")
+            level = sharing.level_here(".")
+            yield Check(step, Outcome.OK, f"{settings.url}, sharing at the level {level}")
             step = "board"
             if board.call("GET", "/healthz").get("status") != "ok":
                 raise Away(f"{settings.url} does not answer as a board does; check the address")
@@ -87,7 +88,7 @@ def _check_login() -> Iterator[Check]:
             yield Check(step, Outcome.OK, f"owner {board.call('GET', '/auth/me').get('owner')}")
     except Away as failure:
         remedy = 'start it with "standup serve", or check the address'
-        yield Check(step, Outcome.FAIL, str(failure).replace('run "standup doctor"', remedy))
+        yield Check(step, Outcome.FAIL, str(failure).replace(SEE_DOCTOR, remedy))
     except Failure as failure:
         yield Check(step, Outcome.FAIL, str(failure))
 
@@ -106,7 +107,9 @@ class _Wiring:
         if not checks:
             detail = 'no hooks here; run "standup init", or add --global'
             return [Check("wiring", Outcome.FAIL, detail)]
-        return [*checks, *_check_accounts(plugin.AGENT in self._wired_agents)]
+        for adapter in ADAPTERS.values():
+            checks += _check_accounts(adapter, is_wired_here=adapter.name in self._wired_agents)
+        return checks
 
     def _of_agent(self, adapter: Adapter) -> Iterator[Check]:
         project = self._project
@@ -116,12 +119,12 @@ class _Wiring:
         files = []
         for path in scopes:
             try:
-                files.append(JsonFile(path))
+                files.append(JsonFile(path, adapter.allows_comments))
             except Failure as failure:
                 yield Check("wiring", Outcome.FAIL, str(failure))
         wired = [file for file in files if wired_commands(file.data)]
         yield from (self._of_file(adapter, scopes[file.path], file) for file in wired)
-        by_plugin = adapter.name == plugin.AGENT and plugin.installed_command(files)
+        by_plugin = plugin.installed_command(adapter, files)
         if by_plugin:
             self.commands[by_plugin] = "install the plugin again, with python3 on your PATH"
             yield Check("wiring", Outcome.OK, f"{adapter.title}, by the plugin")
@@ -130,8 +133,10 @@ class _Wiring:
         self._wired_agents.add(adapter.name)
         for file in wired:
             # No fault: the agent asks by itself, the next time that it starts.
-            if distrust := adapter.distrust(file.path) or lapsed_trust(adapter, file):
+            if distrust := adapter.distrust(file.path, wired_commands(file.data)):
                 yield Check("wiring", Outcome.NOTE, distrust)
+        for remark in adapter.remarks():
+            yield Check("wiring", Outcome.NOTE, remark)
         for file in files:
             if switch := adapter.switched_off(file.path, Fields(file.data)):
                 yield Check("wiring", Outcome.FAIL, switch)
@@ -165,17 +170,17 @@ def _first_missing_path(commands: Iterable[str]) -> str:
     return ""
 
 
-def _check_accounts(is_wired_here: bool) -> Iterator[Check]:
-    """Names each of Claude Code's configuration folders that `init --global` has missed."""
-    accounts = claude_accounts()
-    unwired = [account for account in accounts if not (account.has_hooks or account.has_plugin)]
+def _check_accounts(adapter: Adapter, is_wired_here: bool) -> Iterator[Check]:
+    """Names each of the agent's configuration folders that `init --global` has missed."""
+    accounts = adapter.accounts()
+    unwired = [account for account in accounts if not is_reporting(adapter, account)]
     if unwired == accounts:
         return  # It is wired by repo, which serves every folder, or is not wanted.
     for account in unwired:
         # Another folder may be off the board on purpose. This shell's is the one being checked.
-        is_fault = account.is_current and not is_wired_here
-        remedy = f'run "{account.command("init")}"'
-        detail = f"Claude Code's folder {account.folder} has no hooks; {remedy}"
+        is_fault = not account.prefix and not is_wired_here
+        remedy = f'run "{command_for("init", adapter, account)}"'
+        detail = f"{adapter.title}'s folder {account.settings_file.parent} has no hooks; {remedy}"
         yield Check("wiring", Outcome.FAIL if is_fault else Outcome.NOTE, detail)
 
 
@@ -197,13 +202,14 @@ def _check_git() -> Check:
 
 
 def _check_relay() -> Check:
-    relay = control.ask("status")
-    if problem := relay.text("problem"):
+    relay = control.ask(requests.Status(), requests.RelayStatus)
+    if relay is None:
+        return Check("relay", Outcome.OK, "not running; a hook starts it")
+    if relay.problem:
         return Check(
-            "relay", Outcome.FAIL, f"{problem.partition('; run')[0]}; see {relay.text('log')}"
+            "relay", Outcome.FAIL, f"{relay.problem.partition('; run')[0]}; see {relay.log}"
         )
-    detail = f"process {relay.number('pid')}" if relay else "not running; a hook starts it"
-    return Check("relay", Outcome.OK, detail)
+    return Check("relay", Outcome.OK, f"process {relay.pid}")
 
 
 def _check_hook(command: str, remedy: str) -> Check:

@@ -8,19 +8,22 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from standup_client import config
-from standup_client.api import Board, session_path
+from standup_client import sharing
+from standup_client.api.board import Board, session_path
+from standup_client.api.rows import Row, fetch_rows
+from standup_client.base import config
+from standup_client.base.errors import Failure, Refused
+from standup_client.base.loose import Fields
+from standup_client.base.redact import safe_line
+from standup_client.base.text import count, plain, short_id
 from standup_client.commands import listing, speaker
+from standup_client.commands.posting import post_or_queue
 from standup_client.commands.running import Parser, harmlessly, show, warn
-from standup_client.errors import Failure, Refused
 from standup_client.git import carry
 from standup_client.git.checkout import Checkout, enclosing_checkout, place_of, same_repo
 from standup_client.git.run import try_git
-from standup_client.redact import safe_line
-from standup_client.relay import control
-from standup_client.rows import Row, fetch_rows
-from standup_client.shapes import Fields
-from standup_client.text import count, plain, short_id
+from standup_client.relay import control, requests
+from standup_client.watch.words import describe
 
 
 def park(parser: Parser) -> int:
@@ -32,16 +35,21 @@ def park(parser: Parser) -> int:
     args = parser.parse()
     with harmlessly("the work is not confirmed as parked or carried"), Board.configured() as board:
         me = speaker.identify(args)
-        handoff: dict[str, object] = {"reason": safe_line(args.reason), "path": me.place.path}
+        handoff = carry.Handoff(safe_line(args.reason), me.place.path)
         if checkout := enclosing_checkout(args.cwd or "."):
-            handoff.update(carry.unsaved_work(checkout.root)._asdict())
+            dirty, unpushed = carry.unsaved_work(checkout.root)
+            handoff = handoff._replace(dirty=dirty, unpushed=unpushed)
         # Parked first: nothing is pushed unless the board has a record of it.
-        path, where = session_path(me.session_id, "park"), me.whereabouts()
-        row = board.call("POST", path, {**where, "handoff": handoff})
+        carries = args.carry or config.load().carry
+        body = {**me.whereabouts(), "handoff": sharing.public(handoff, config.FACTS)}
+        row = post_or_queue(board, me, session_path(me.session_id, "park"), body, carries)
+        if row is None:
+            show(args, {"queued": True}, "")
+            return 0
         lines = [f'parked; another session can take over with "standup resume {_handle(row)}"']
-        if (args.carry or config.load().carry) and (snapshot := _carry(checkout, me.session_id)):
-            handoff.update(snapshot.for_board())
-            row = board.call("POST", path, {**where, "handoff": handoff})
+        if carries and (snapshot := _carry(checkout, me.session_id)):
+            body = {"handoff": sharing.public(snapshot.as_handoff(), config.FACTS)}
+            row = post_or_queue(board, me, session_path(me.session_id, "snapshot"), body) or row
             lines.append(f"the work is on the remote, at {snapshot.ref}")
             if snapshot.left_behind:
                 lines.append(f"untracked files that stay here: {_some(snapshot.left_behind)}")
@@ -62,7 +70,7 @@ def resume(parser: Parser) -> int:
         parked = [row for row in rows if row.type == "parked"]
         if args.id:
             return _take(board, args, _choose(parked, args.id))
-    lines = [f"{listing.describe(row, now)}  [{row.parked_because}]" for row in parked]
+    lines = [f"{describe(row, now)}  [{row.parked_because}]" for row in parked]
     data = {"sessions": [row.fields.raw for row in parked]}
     show(args, data, "\n".join(lines) or "no parked work")
     return 0
@@ -72,8 +80,8 @@ def _carry(checkout: Checkout | None, session_id: str) -> carry.Snapshot | None:
     try:
         if checkout is None:
             raise Failure("this folder is not in a git repo")
-        written = control.ask("written", {"session_id": session_id, "root": checkout.root})
-        return carry.push_snapshot(checkout, session_id, set(written.texts("paths")))
+        written = control.ask(requests.Written(session_id, checkout.root), requests.Paths)
+        return carry.push_snapshot(checkout, session_id, written.paths if written else ())
     except Failure as failure:
         warn(f"the work was not carried, and exists only on this machine: {failure}")
         return None
@@ -103,7 +111,7 @@ def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
         directions = f"The work is on this machine, in {plain(parked.handoff.text('path'))}"
     elif parked.handoff.text("ref") and checkout and parked.repo_id == me.place.repo_id:
         restored = _restore(checkout, parked, me.session_id)
-        me = me._replace(place=place_of(restored))
+        me = speaker.at_place(me.session_id, None, place_of(restored))
         arrival = f"The work is restored in a new worktree. Continue there: {plain(restored)}"
         directions = "\n".join([arrival, *_not_carried(parked)])
     else:

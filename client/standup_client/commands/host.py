@@ -13,12 +13,12 @@ from importlib.util import find_spec
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from standup_client import config
-from standup_client.browser import open_link
-from standup_client.commands.relay import keep_following
+from standup_client.agents import shells
+from standup_client.base import config
+from standup_client.base.errors import Failure, Unconfigured
+from standup_client.base.system import open_link
+from standup_client.commands.relay import followed_agents, keep_following
 from standup_client.commands.running import Parser, show
-from standup_client.commands.speaker import SESSION_VARIABLES
-from standup_client.errors import Failure, Unconfigured
 from standup_client.wiring.launcher import clone_root, link_launcher
 
 if TYPE_CHECKING:
@@ -92,12 +92,11 @@ def token(parser: Parser) -> int:
 
 def refuse_agents(verb: str) -> None:
     """Fail where the environment shows an agent's session: this verb is for a person to run."""
-    for name in (*SESSION_VARIABLES, "CLAUDECODE", "GEMINI_CLI"):
-        if os.environ.get(name):
-            raise Failure(
-                f'"standup {verb}" is for a person, and {name} shows that this is an agent\'s '
-                "session; run it in a terminal of your own"
-            )
+    if sign := shells.sign_of_agent():
+        raise Failure(
+            f'"standup {verb}" is for a person, and {sign} shows that this is an agent\'s '
+            "session; run it in a terminal of your own"
+        )
 
 
 def host_login(url: str | None) -> tuple[str, str]:
@@ -194,7 +193,7 @@ def _join(settings: Settings) -> list[str]:
     with contextlib.suppress(OSError):  # The lines below give a command that needs no link.
         link_launcher()
     return [
-        "Claude Code sessions show up now. For warnings and other agents, run: "
+        f"{followed_agents()} sessions show up now. For warnings and other agents, run: "
         f"{host.program()} init --global"
     ]
 

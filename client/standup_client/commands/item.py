@@ -8,16 +8,17 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 
-from standup_client.api import Board
+from standup_client import sharing
+from standup_client.api.board import Board
+from standup_client.base.errors import Failure, Refused
+from standup_client.base.loose import Fields
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure, Refused
 from standup_client.git.checkout import place_of
 from standup_client.git.identity import Settings
 from standup_client.git.run import try_git
 from standup_client.items import words
 from standup_client.items.calls import operate, whole_entry, whole_item
-from standup_client.shapes import Fields
 
 MAX_BODY = 250_000
 
@@ -28,6 +29,7 @@ Action = Callable[[Board, Args], None]
 def item(parser: Parser) -> int:
     _declare(parser)
     args = parser.parse()
+    sharing.require_shared(args.cwd or ".")
     try:
         with Board.configured() as board:
             args.act(board, args)
@@ -207,7 +209,7 @@ def _repo(args: Args) -> dict[str, object]:
     typed = "." if args.repo is None else args.repo.strip()
     folder = os.path.join(here, typed)
     if typed.partition("/")[0] in ("", ".", "..") and typed and os.path.isdir(folder):
-        place = place_of(folder)
+        place = speaker.shared_place(folder)
         return {"repo": place.repo_id, "clone": place.clone}
     # `desk:/home/ada/api/.git` is the identity of a repo with no remote, and not a URL.
     is_url = "@" in typed or "://" in typed or (":" in typed and ":/" not in typed)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from standup_client.api import Board
+from standup_client import sharing
+from standup_client.api.board import Board
+from standup_client.api.rows import Row, by_repo, fetch_rows, nested
+from standup_client.base.text import count, plain, short_id
 from standup_client.commands.running import Parser, show
 from standup_client.commands.speaker import find_session_id
 from standup_client.git.checkout import enclosing_checkout, place_of
-from standup_client.rows import Row, by_repo, fetch_rows, nested
-from standup_client.text import age, count, plain, short_id
+from standup_client.watch.words import describe
 
 
 def list_(parser: Parser) -> int:
@@ -45,25 +47,12 @@ def add_scope(parser: Parser) -> None:
 
 
 def scope(args: argparse.Namespace) -> str | None:
-    """Outside any repo, everything."""
+    """Outside any repo, and in one that the board must not hear of, everything."""
     if args.all or args.repo:
         return str(args.repo) if args.repo else None
-    return place_of(".").repo_id if enclosing_checkout(".") else None
-
-
-def describe(row: Row, now: float, you: bool = False, team: bool = False) -> str:
-    state = row.state if row.type in ("agent", row.state) else f"{row.type}, {row.state}"
-    if row.waiting_for:
-        state += f" ({row.waiting_for})"
-    cells = [
-        short_id(row.session_id) + (" (you)" if you else ""),
-        f"{state} {age(now - row.state_since)}",
-        row.owner if team else "",
-        f"{row.agent}@{row.machine}" if row.agent else row.machine,
-        f"{row.branch} {row.pull_request}".strip(),
-        plain(row.topic, 200),
-    ]
-    return "  ".join(filter(None, cells))
+    if enclosing_checkout(".") is None or sharing.is_off("."):
+        return None
+    return place_of(".").repo_id
 
 
 def _details(row: Row) -> list[str]:

@@ -6,13 +6,13 @@ import os
 import re
 import sys
 
-from standup_client import config
-from standup_client.api import Board
-from standup_client.browser import open_link
+from standup_client.api.board import Board
+from standup_client.base import config
+from standup_client.base.errors import Failure, Refused, SignedOut
+from standup_client.base.loose import Fields
+from standup_client.base.system import open_link
+from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure, Refused, SignedOut
-from standup_client.shapes import Fields
-from standup_client.text import plain
 from standup_client.wiring.launcher import link_launcher
 
 # A code is spent even if its answer is missed, and the board may have to wait for GitHub.
@@ -78,7 +78,7 @@ def _redeem(board: Board, code: str, machine: str) -> Fields:
 
 
 def _ask_github(board: Board, machine: str) -> Fields:
-    from standup_client.device_flow import DeviceFlow
+    from standup_client.api.device_flow import DeviceFlow
 
     offered = Fields(board.call("GET", "/config"))
     if not offered.text("github_client_id"):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from standup_client import config
-from standup_client.api import encode
+from standup_client import sharing
+from standup_client.agents import shells
+from standup_client.api.board import encode
+from standup_client.base import config
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser
 from standup_client.git.checkout import enclosing_checkout, place_of
@@ -17,17 +19,18 @@ def mcp(parser: Parser) -> int:
     parser.parse()
     # After /clear the agent has a new id, and this process still has the old one. The relay knows.
     inherited = speaker.find_session_id()
-    for name in speaker.SESSION_VARIABLES:
+    for name in shells.SESSION_VARIABLES:
         os.environ.pop(name, None)
 
     def defaults() -> dict[str, object]:
+        sharing.require_shared(folder)
         return {
             "session_id": speaker.find_session_id() or inherited,
             "repo": place_of(folder).repo_id if enclosing_checkout(folder) else None,
             "machine": config.load().machine,
         }
 
-    folder, bridge = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd(), Bridge(defaults)
+    folder, bridge = shells.project_folder(), Bridge(defaults)
     for line in sys.stdin.buffer:
         if line.strip() and (reply := bridge.answer(line)):
             sys.stdout.buffer.write(encode(reply) + b"\n")

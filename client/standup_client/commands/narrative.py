@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import argparse
 import os
+from typing import NamedTuple
 
-from standup_client import config, hook
-from standup_client.api import Board, Json, session_path
-from standup_client.claim_names import safe_step
+from standup_client import hook, sharing
+from standup_client.api.board import Board, session_path
+from standup_client.base.claim_names import safe_step
+from standup_client.base.loose import Fields
+from standup_client.base.redact import safe_line, summary
+from standup_client.base.text import count, plain
 from standup_client.commands import speaker
+from standup_client.commands.posting import post_or_queue
 from standup_client.commands.running import Parser, harmlessly, show, warn
-from standup_client.redact import safe_line, summary
-from standup_client.shapes import Fields
-from standup_client.text import count, plain
 
 GH_WAIT = 1.5
+
+
+class Prompted(NamedTuple):
+    last_prompt: str
 
 
 def status(parser: Parser) -> int:
@@ -22,8 +28,7 @@ def status(parser: Parser) -> int:
     speaker.add_arguments(parser, subagents=True)
     args = parser.parse()
     with harmlessly(), Board.configured() as board:
-        row = _post(board, speaker.identify(args), _narrative(args))
-        show(args, row, "")
+        _tell(board, args, _narrative(args))
     return 0
 
 
@@ -33,14 +38,13 @@ def done(parser: Parser) -> int:
     speaker.add_arguments(parser, subagents=True)
     args = parser.parse()
     with harmlessly(), Board.configured() as board:
-        fields = {"type": "done", "current_step": None, **_narrative(args)}
-        show(args, _post(board, speaker.identify(args), fields), "")
+        _tell(board, args, {"type": "done", "current_step": None, **_narrative(args)})
     return 0
 
 
 def register(parser: Parser) -> int:
-    from standup_client.commands.listing import describe
-    from standup_client.rows import fetch_rows
+    from standup_client.api.rows import fetch_rows
+    from standup_client.watch.words import describe
 
     speaker.add_arguments(parser)
     parser.add_argument("--repo", help="default: from git")
@@ -55,7 +59,7 @@ def register(parser: Parser) -> int:
             return 0
         me = speaker.identify(args, event)
         fields = {**_narrative(args), **_registration(args, event, me)}
-        row = _post(board, me, fields)
+        row = board.call("POST", "/sessions", _body(me, fields))
         listing = fetch_rows(board, row.get("repo_id") or row.get("repo"))
         mine = (row.get("owner"), me.session_id)
         others = [
@@ -101,7 +105,7 @@ def _narrative(args: argparse.Namespace) -> dict[str, object]:
 def _registration(
     args: argparse.Namespace, event: Fields, me: speaker.Speaker
 ) -> dict[str, object]:
-    from standup_client.agents.claude import typed_prompt
+    from standup_client.agents.registry import DEFAULT
     from standup_client.git.checkout import worktrees_of
 
     fields: dict[str, object] = {
@@ -115,14 +119,19 @@ def _registration(
         ]
     if args.task:
         fields["last_prompt"] = safe_line(args.task)
-    elif config.load().share != config.FACTS and (prompt := typed_prompt(event.text("prompt"))):
-        fields["last_prompt"] = summary(prompt)
+    elif prompt := DEFAULT.typed_prompt(event.text("prompt")):
+        fields.update(sharing.public(Prompted(summary(prompt)), sharing.level_here(me.place.path)))
     return fields
 
 
-def _post(board: Board, me: speaker.Speaker, fields: dict[str, object]) -> Json:
-    body = {"session_id": me.session_id, **me.whereabouts(GH_WAIT), **fields}
-    return board.call("POST", "/sessions", body)
+def _tell(board: Board, args: argparse.Namespace, fields: dict[str, object]) -> None:
+    me = speaker.identify(args)
+    row = post_or_queue(board, me, "/sessions", _body(me, fields))
+    show(args, row or {"queued": True}, "")
+
+
+def _body(me: speaker.Speaker, fields: dict[str, object]) -> dict[str, object]:
+    return {"session_id": me.session_id, **me.whereabouts(GH_WAIT), **fields}
 
 
 def _hook_input() -> Fields:

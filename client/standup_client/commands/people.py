@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from standup_client.api import Board
+from standup_client.api.board import Board
+from standup_client.base.errors import Failure, SignedOut
+from standup_client.base.loose import Fields
+from standup_client.base.text import age, plain
 from standup_client.commands.host import host_login, refuse_agents
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure, SignedOut
-from standup_client.shapes import Fields
-from standup_client.text import age, plain
 
 
 def people(parser: Parser) -> int:

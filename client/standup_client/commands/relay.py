@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from standup_client import config, hook, processes
-from standup_client.agents.claude_files import config_folder
+from standup_client import hook
+from standup_client.base import config, processes, typed
+from standup_client.base.errors import Failure
+from standup_client.base.text import count, plain, short_id
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure
-from standup_client.relay import control
-from standup_client.shapes import Fields
+from standup_client.relay import control, requests
+from standup_client.relay.requests import RelayStatus
 from standup_client.statusline import fetch
-from standup_client.text import count, plain, short_id
+
+if TYPE_CHECKING:
+    from standup_client.agents.adapter import Adapter
 
 RENEW_EVERY = 3.0
 
@@ -21,20 +25,16 @@ RENEW_EVERY = 3.0
 def relay(parser: Parser) -> int:
     parser.add_argument("action", choices=["status", "stop"], nargs="?", default="status")
     args = parser.parse()
-    answer = control.ask(args.action)
-    if not answer:
+    status = control.ask(
+        requests.Stop() if args.action == "stop" else requests.Status(), RelayStatus
+    )
+    if status is None:
         show(args, {"running": False}, "no relay is running; the next hook starts one")
     elif args.action == "stop":
-        _wait_for_exit(int(answer.number("pid")))
+        _wait_for_exit(status.pid)
         show(args, {"running": False}, "the relay has stopped; the next hook starts another")
     else:
-        lines = [
-            f"relay {answer.number('pid')}, for {answer.text('board') or 'no board'}",
-            f"problem: {answer.text('problem')}" if answer.text("problem") else "",
-            f"log: {answer.text('log')}",
-            *map(_describe, answer.children("sessions")),
-        ]
-        show(args, {"running": True, **answer.raw}, "\n".join(map(plain, filter(None, lines))))
+        show(args, {"running": True, **typed.encode(status)}, _describe(status))
     return 0
 
 
@@ -46,34 +46,52 @@ def statusline(parser: Parser) -> int:
 def follow(parser: Parser) -> int:
     args = parser.parse()
     board = config.require().url
-    warn(f"showing this machine's Claude Code sessions on {board} until Ctrl-C")
-    last = None
-    for answer in keep_following(board, dict(os.environb)):
-        if not answer:
+    warn(f"showing this machine's {followed_agents()} sessions on {board} until Ctrl-C")
+    last_news = None
+    for status in keep_following(board, dict(os.environb)):
+        if status is None:
             raise Failure('the relay did not start; run "standup doctor"')
-        sessions = [session.raw for session in answer.children("sessions")]
-        if (news := (len(sessions), answer.text("problem"))) != last:
-            show(args, {"sessions": sessions}, plain(news[1]) or count(len(sessions), "session"))
+        news = status.problem or count(len(status.sessions), "session")
+        if news != last_news:
+            show(args, {"sessions": typed.encode(status.sessions)}, news)
             print(end="", flush=True)
-            last = news
+            last_news = news
     raise Failure(f'this machine is no longer logged in to {board}; run "standup follow" again')
 
 
-def keep_following(board: str, env: hook.Environment) -> Iterator[Fields]:
+def followed_agents() -> str:
+    return " and ".join(adapter.title for adapter in _followable())
+
+
+def keep_following(board: str, env: hook.Environment) -> Iterator[RelayStatus | None]:
     """Keeps a relay discovering sessions, until a login gives that relay to another board."""
-    folder = os.path.abspath(config_folder(os.environ))
-    request = {"folder": folder, "share": config.load().share, "board": board}
+    folders = {each.name: os.path.abspath(each.folder(os.environ)) for each in _followable()}
+    # The file's level is left to the relay, which reads it afresh for all that it sends.
+    own_level = os.environ.get("STANDUP_SHARE", "").strip()
+    request = requests.Follow(board, folders, own_level and config.share_level(own_level))
     while True:
-        answer = control.ask("follow", request, start=True, env=env)
-        if answer and answer.text("board") != board:
+        status = control.ask(request, RelayStatus, start=True, env=env)
+        # A relay has no board for as long as the settings file cannot be read.
+        if status and status.board != board and (status.board or not status.problem):
             return
-        yield answer
+        yield status
         time.sleep(RENEW_EVERY)
 
 
-def _describe(session: Fields) -> str:
-    cells = [short_id(session.text("session_id")), session.text("agent"), session.text("state")]
-    return "  ".join(["", *cells])
+def _followable() -> list[Adapter]:
+    from standup_client.agents.registry import ADAPTERS  # Slow, and `relay` does not need it.
+
+    return [adapter for adapter in ADAPTERS.values() if adapter.can_be_followed]
+
+
+def _describe(status: RelayStatus) -> str:
+    lines = [f"relay {status.pid}, for {status.board or 'no board'}"]
+    if status.problem:
+        lines.append(f"problem: {status.problem}")
+    lines.append(f"log: {status.log}")
+    for session in status.sessions:
+        lines.append(f"  {short_id(session.session_id)}  {session.agent}  {session.state}")
+    return "\n".join(map(plain, lines))
 
 
 def _wait_for_exit(pid: int) -> None:

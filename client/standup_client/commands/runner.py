@@ -12,17 +12,18 @@ import sys
 import time
 from collections.abc import Iterator
 
-from standup_client import config, processes
+from standup_client import sharing
+from standup_client.base import config, processes
+from standup_client.base.errors import Failure
+from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show
-from standup_client.errors import Failure
-from standup_client.items.wiring import own_command
 from standup_client.runner import settings
 from standup_client.runner.home import Home
 from standup_client.runner.job import PAUSED, Job
 from standup_client.runner.process import Program
 from standup_client.runner.repo import find_base
 from standup_client.runner.worktrees import drop_scratch, unlanded_worktrees
-from standup_client.text import plain
+from standup_client.wiring.mcp import own_command
 
 WAIT_LIMIT = 30.0
 
@@ -48,6 +49,7 @@ def _start(home: Home, args: argparse.Namespace) -> None:
     from standup_client.runner.dispatcher import Dispatcher, log
 
     login = config.require()
+    sharing.require_shared(home.root)
     home.create()
     current = settings.load(home, VENDOR)
     base = find_base(home.root, current.base_branch)

@@ -13,9 +13,10 @@ from importlib import import_module
 from typing import NoReturn
 
 from standup_client import __version__
-from standup_client.cli import VERBS
-from standup_client.errors import Failure, SignedOut, Unconfirmed
-from standup_client.text import plain
+from standup_client.agents import shells
+from standup_client.base.errors import SEE_DOCTOR, Failure, SignedOut, Unconfirmed
+from standup_client.base.text import plain
+from standup_client.commands.verbs import VERBS
 
 
 class _Help(argparse.HelpFormatter):
@@ -67,6 +68,9 @@ def show(args: argparse.Namespace, data: object, text: str) -> None:
 
 
 def warn(message: str) -> None:
+    if shells.is_sandboxed():
+        remedy = "the agent's sandbox has no network, so ask to run this command outside it"
+        message = message.replace(SEE_DOCTOR, remedy)
     print(f"standup: {plain(message)}", file=sys.stderr)
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import argparse
 
-from standup_client import config
-from standup_client.agents import ADAPTERS
 from standup_client.agents.adapter import Adapter, Scope
+from standup_client.agents.registry import ADAPTERS
+from standup_client.base import config
+from standup_client.base.errors import Failure
+from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Failure
-from standup_client.text import plain
 from standup_client.wiring.hooks import is_wired
 from standup_client.wiring.install import Installer
 from standup_client.wiring.launcher import link_launcher, typed_name
@@ -19,7 +19,8 @@ from standup_client.wiring.uninstall import Uninstaller
 
 
 def init(parser: Parser) -> int:
-    args = _parse(parser, "Claude Code and Cursor; with --global, also the others if installed")
+    usual = " and ".join(each.title for each in ADAPTERS.values() if each.is_default(Scope.LOCAL))
+    args = _parse(parser, f"{usual}; with --global, also the others if installed")
     scope, project = args.scope or Scope.LOCAL, _project(parser, args)
     adapters = _named(args) or [each for each in ADAPTERS.values() if each.is_default(scope)]
     logged_in = config.load().is_complete

@@ -6,37 +6,31 @@ import argparse
 import os
 from typing import NamedTuple
 
-from standup_client import config, processes
-from standup_client.errors import Failure
+from standup_client import sharing
+from standup_client.agents import shells
+from standup_client.base import config, processes
+from standup_client.base.errors import Failure
+from standup_client.base.loose import Fields
+from standup_client.base.redact import safe_line
 from standup_client.git.checkout import Place, place_of
 from standup_client.git.pulls import pull_request
-from standup_client.redact import safe_line
-from standup_client.relay import control
-from standup_client.shapes import Fields
-
-SESSION_VARIABLES = (
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "GEMINI_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-)
+from standup_client.relay import control, requests
 
 
 class Speaker(NamedTuple):
     session_id: str
     parent_id: str | None
     place: Place
+    # How many earlier posts the relay still holds for the board.
+    backlog: int = 0
 
     def whereabouts(self, wait_for_gh: float = 0) -> dict[str, object]:
         place = self.place
         fields: dict[str, object] = {"machine": config.load().machine, **place._asdict()}
         pull = pull_request(place.path, place.repo_id, place.active_branch, wait_for_gh)
-        fields["active_pr"] = pull and pull.for_board()
+        fields["active_pr"] = pull and sharing.public(pull, config.FACTS)
         if self.parent_id:
             fields["parent_session_id"] = self.parent_id
-        else:
-            control.ask("moved", {"session_id": self.session_id, "path": place.path})
         return fields
 
 
@@ -58,28 +52,42 @@ def identify(args: argparse.Namespace, hook: Fields | None = None) -> Speaker:
     folder = args.cwd or hook.text("cwd") or next(iter(hook.texts("workspace_roots")), ".")
     if not os.path.isdir(folder):
         raise Failure(f"--cwd: {folder} is not a folder")
+    place = shared_place(folder)
     if args.as_subagent:
         label = safe_line(args.as_subagent, 80).strip()
-        return Speaker(f"{session_id}:{label}", session_id, place_of(folder))
-    return Speaker(session_id, None, place_of(folder))
+        return at_place(f"{session_id}:{label}", session_id, place)
+    return at_place(session_id, None, place)
+
+
+def at_place(session_id: str, parent_id: str | None, place: Place) -> Speaker:
+    """Tells the relay where the session is, which says more than the folder that hooks report."""
+    backlog = control.ask(requests.Moved(session_id, place.path), requests.Backlog)
+    return Speaker(session_id, parent_id, place, backlog.posts if backlog else 0)
+
+
+def shared_place(folder: str) -> Place:
+    """The folder's place, for the board. Raises if its repo is kept off the board."""
+    sharing.require_shared(folder)
+    return place_of(folder)
 
 
 def find_session_id(given: str | None = None, hook: Fields | None = None) -> str | None:
     if named := given or (hook and (hook.text("session_id") or hook.text("conversation_id"))):
         return named
-    inherited = list(dict.fromkeys(filter(None, map(os.environ.get, SESSION_VARIABLES))))
-    # Gemini CLI gives its shell no id, so any that is there belongs to an agent that started it.
-    if len(inherited) == 1 and "GEMINI_CLI" not in os.environ:
+    inherited = shells.session_ids()
+    if len(inherited) == 1 and not shells.has_agent_without_id():
         return inherited[0]
     # With none, or with several because one agent started another, the nearest process decides.
     return _of_ancestor(inherited) or next(iter(inherited), None)
 
 
 def _of_ancestor(preferred: list[str]) -> str | None:
-    sessions = control.ask("status").children("sessions")
-    sessions.sort(key=lambda session: session.text("session_id") not in preferred)
-    for process in processes.lineage(os.getppid()) if sessions else ():
+    relay = control.ask(requests.Status(), requests.RelayStatus)
+    if relay is None or not relay.sessions:
+        return None
+    sessions = sorted(relay.sessions, key=lambda session: session.session_id not in preferred)
+    for process in processes.lineage(os.getppid()):
         for session in sessions:
-            if session.number("pid") == process.pid:
-                return session.text("session_id")
+            if session.pid == process.pid:
+                return session.session_id
     return None

@@ -9,13 +9,13 @@ import time
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from standup_client import config
-from standup_client.api import Board, session_path
+from standup_client.api.board import Board, session_path
+from standup_client.base import config
+from standup_client.base.errors import Away, Failure
+from standup_client.base.loose import Fields
+from standup_client.base.text import count, plain, short_id
 from standup_client.commands.running import Parser, show, warn
-from standup_client.errors import Away, Failure
-from standup_client.shapes import Fields
-from standup_client.text import count, plain, short_id
-from standup_client.transcripts.log import Log
+from standup_client.watch.log import Log
 
 PAGE = 5000
 # A session's last lines may reach the board after its end does.
@@ -45,9 +45,9 @@ def log(parser: Parser) -> int:
 
 
 def replay(parser: Parser) -> int:
-    from standup_client.transcripts.replay import Replay
+    from standup_client.commands.replay import Replay
 
-    parser.add_argument("file", help="a .jsonl file from Claude Code's projects folder")
+    parser.add_argument("file", help="an agent's transcript, a .jsonl file")
     args = parser.parse()
     settings = config.require()
     loading = Replay(args.file, settings)
@@ -87,7 +87,7 @@ def _catch_up(board: Board, path: str, story: Log) -> list[Fields]:
 
 
 def _follow(board: Board, path: str, story: Log) -> Iterator[list[Fields]]:
-    from standup_client.watch.feed import listen
+    from standup_client.api.feed import listen
 
     with Board.configured() as listener:
         for event, _ in listen(listener, f"{path}/stream"):

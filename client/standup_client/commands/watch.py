@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from standup_client.api import Board
+from standup_client.api.board import Board
+from standup_client.api.feed import follow
+from standup_client.base.text import plain
 from standup_client.commands import listing
 from standup_client.commands.running import Parser
-from standup_client.text import plain
-from standup_client.watch.feed import follow
 from standup_client.watch.lines import print_changes
 from standup_client.watch.screen import Screen
 

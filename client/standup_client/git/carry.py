@@ -10,12 +10,12 @@ import tempfile
 from collections.abc import Collection
 from typing import NamedTuple
 
-from standup_client.errors import Failure
+from standup_client.base.errors import Failure
+from standup_client.base.text import plain
 from standup_client.git.changes import moved, status_of
 from standup_client.git.checkout import Checkout, remote_of
 from standup_client.git.excludes import exclude
 from standup_client.git.run import git, try_git
-from standup_client.text import plain
 
 NETWORK_TIMEOUT = 60
 MAX_NAMED = 10
@@ -24,6 +24,22 @@ _IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "standup"), ("EMAIL", "standup@localhost"))
 }
+
+
+class Handoff(NamedTuple):
+    """Where parked work is. `ref` and `commit` name a snapshot on the remote."""
+
+    reason: str | None = None
+    path: str | None = None
+    # None where git could not tell.
+    dirty: int | None = None
+    unpushed: int | None = None
+    resets_at: float | None = None
+    ref: str | None = None
+    commit: str | None = None
+    # Of the files that the snapshot lacks: the first few, and how many there are.
+    left_behind: tuple[str, ...] = ()
+    left_behind_count: int = 0
 
 
 class Unsaved(NamedTuple):
@@ -36,13 +52,13 @@ class Snapshot(NamedTuple):
     commit: str
     left_behind: list[str]
 
-    def for_board(self) -> dict[str, object]:
-        return {
-            "ref": self.ref,
-            "commit": self.commit,
-            "left_behind": [plain(path, 200) for path in self.left_behind[:MAX_NAMED]],
-            "left_behind_count": len(self.left_behind),
-        }
+    def as_handoff(self) -> Handoff:
+        return Handoff(
+            ref=self.ref,
+            commit=self.commit,
+            left_behind=tuple(plain(path, 200) for path in self.left_behind[:MAX_NAMED]),
+            left_behind_count=len(self.left_behind),
+        )
 
 
 def unsaved_work(root: str) -> Unsaved:

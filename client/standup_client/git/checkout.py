@@ -6,13 +6,13 @@ import os
 import zlib
 from typing import NamedTuple, TypedDict
 
-from standup_client.config import host_name
-from standup_client.files import modified_at
+from standup_client.base.files import modified_at
+from standup_client.base.system import host_name
+from standup_client.base.text import plain
 from standup_client.git import tracking
 from standup_client.git.identity import Settings
 from standup_client.git.remotes import identity_of
 from standup_client.git.run import try_git
-from standup_client.text import plain
 
 # How many local clones of clones are followed to their source.
 MAX_HOPS = 3

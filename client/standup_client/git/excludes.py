@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from standup_client.files import write_atomically
+from standup_client.base.files import write_atomically
 from standup_client.git.checkout import Checkout
 
 _MARK = b"# standup\n"

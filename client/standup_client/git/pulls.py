@@ -10,10 +10,10 @@ import time
 import zlib
 from typing import NamedTuple
 
-from standup_client.config import state_folder
-from standup_client.files import write_atomically
-from standup_client.redact import safe_line
-from standup_client.shapes import Fields
+from standup_client.base.config import state_folder
+from standup_client.base.files import write_atomically
+from standup_client.base.loose import Fields
+from standup_client.base.redact import safe_line
 
 FRESH_FOR = 120
 TRUNKS = ("main", "master")
@@ -30,9 +30,6 @@ class PullRequest(NamedTuple):
     state: str
     url: str | None
     merge: Merge | None
-
-    def for_board(self) -> dict[str, object]:
-        return {"number": self.number, "title": self.title, "state": self.state, "url": self.url}
 
 
 def pull_request(root: str, repo_id: str, branch: str | None, wait: float) -> PullRequest | None:

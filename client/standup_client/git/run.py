@@ -6,7 +6,7 @@ import os
 import subprocess
 from collections.abc import Mapping
 
-from standup_client.errors import Failure
+from standup_client.base.errors import Failure
 
 # Set inside git's own hooks, these would point every command at one repo.
 REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -41,7 +41,7 @@ def git(
     except (OSError, ValueError) as error:
         raise GitFailure(f"cannot run git: {error}") from None
     if result.returncode:
-        from standup_client.redact import safe_line
+        from standup_client.base.redact import safe_line
 
         raise GitFailure(f"git {arguments[0]} failed: {safe_line(os.fsdecode(result.stderr), 300)}")
     return os.fsdecode(result.stdout).removesuffix("\n")

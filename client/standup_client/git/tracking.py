@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 
-from standup_client.files import modified_at
+from standup_client.base.files import modified_at
 from standup_client.git.run import try_git
 
 # In the index, the two bytes before a path end with its length, in this many bits.

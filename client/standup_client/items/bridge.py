@@ -6,12 +6,12 @@ import json
 from collections.abc import Callable, Mapping
 
 from standup_client import __version__
-from standup_client.api import Board, Json
-from standup_client.claim_names import claim_name, safe_step
-from standup_client.errors import Failure, Refused
+from standup_client.api.board import Board, Json
+from standup_client.base.claim_names import claim_name, safe_step
+from standup_client.base.errors import Failure, Refused
+from standup_client.base.loose import Fields
+from standup_client.base.redact import safe_line
 from standup_client.items.calls import operate
-from standup_client.redact import safe_line
-from standup_client.shapes import Fields
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from standup_client.api import Board
-from standup_client.shapes import Fields
+from standup_client.api.board import Board
+from standup_client.base.loose import Fields
 
 TIMEOUT = 10.0
 

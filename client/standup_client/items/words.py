@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import time
 
-from standup_client.shapes import Fields
-from standup_client.text import plain, short_id
+from standup_client.base.loose import Fields
+from standup_client.base.text import plain, short_id
 
 
 def line(item: Fields) -> str:

@@ -5,21 +5,26 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Mapping
+from typing import TypeVar
 
 from standup_client import hook
-from standup_client.shapes import Fields
+from standup_client.base import typed
 
 TIMEOUT = 3.0
 
+Answer = TypeVar("Answer")
+
 
 def ask(
-    verb: str,
-    request: Mapping[str, object] | None = None,
+    request: tuple[object, ...],
+    answer: type[Answer],
     start: bool = False,
     env: hook.Environment | None = None,
-) -> Fields:
-    """Empty if there is no relay. It changes directory for a moment: mind other threads."""
+) -> Answer | None:
+    """Sends one of `requests`. None if no relay answers.
+
+    It changes directory for a moment, so mind other threads.
+    """
     env = dict(os.environb) if env is None else env
     try:
         here = os.getcwd()
@@ -32,7 +37,8 @@ def ask(
             os.chdir(here)
         with contextlib.closing(relay):
             relay.settimeout(TIMEOUT)
-            body = json.dumps(request or {}).encode()
-            return Fields.parse(hook.exchange(relay, {b"verb": verb.encode()}, [body]))
-    except OSError:
-        return Fields(None)
+            verb = type(request).__name__.lower().encode()
+            body = json.dumps(typed.encode(request)).encode()
+            return typed.decode(answer, json.loads(hook.exchange(relay, {b"verb": verb}, [body])))
+    except (OSError, ValueError, typed.Malformed):
+        return None

@@ -12,16 +12,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from standup_client.agents.claude import Claude
-from standup_client.files import write_atomically
-from standup_client.redact import mask, safe_line
+from standup_client.agents.claude.adapter import Claude
+from standup_client.base.files import write_atomically
+from standup_client.base.loose import Fields
+from standup_client.base.redact import mask, safe_line
 from standup_client.runner import excerpts
 from standup_client.runner.job import LONG_REST, SHORT_REST, Job
 from standup_client.runner.process import Program
 from standup_client.runner.prompt import CHECK_SCRIPT
 from standup_client.runner.protocol import MAX_TEXT, Result
 from standup_client.runner.settings import Settings, Vendor
-from standup_client.shapes import Fields
 from standup_client.wiring.launcher import hook_command
 
 VENDOR = Vendor(

@@ -9,12 +9,15 @@ from collections import defaultdict
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from standup_client.api import Board, Json, session_path
-from standup_client.config import Config
-from standup_client.errors import Away, Failure, Refused, SignedOut, Unconfigured
+from standup_client.api import feed
+from standup_client.api.board import Board, Json, session_path
+from standup_client.base.config import Config
+from standup_client.base.errors import Away, Failure, Refused, SignedOut, Unconfigured
+from standup_client.base.redact import safe_line
+from standup_client.base.text import count
+from standup_client.base.typed import Malformed, decode, encode
 from standup_client.git.checkout import place_of
 from standup_client.items.calls import TIMEOUT
-from standup_client.redact import safe_line
 from standup_client.runner import agent, roles, settings
 from standup_client.runner.home import Home
 from standup_client.runner.job import LONG_REST, PAUSED, Job, Stopped
@@ -22,9 +25,6 @@ from standup_client.runner.merge import Merger
 from standup_client.runner.process import Program
 from standup_client.runner.protocol import NextJobReply, NextJobRequest, Result, finish_job_request
 from standup_client.runner.worktrees import drop_scratch
-from standup_client.text import count
-from standup_client.typed import Malformed, decode, encode
-from standup_client.watch import feed
 
 POLL_EVERY = 10.0
 

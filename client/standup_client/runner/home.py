@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client import processes
-from standup_client.config import host_name
-from standup_client.errors import Failure
-from standup_client.files import write_atomically
+from standup_client.base import processes
+from standup_client.base.errors import Failure
+from standup_client.base.files import write_atomically
+from standup_client.base.system import host_name
 from standup_client.git.checkout import enclosing_checkout
 from standup_client.runner.records import read_record, write_record
 

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from standup_client.base.text import count, plain
 from standup_client.runner.repo import git
-from standup_client.text import count, plain
 
 MAX_FILES_NAMED_IN_FOLDER = 10
 MAX_LINES = 40

@@ -8,10 +8,10 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from standup_client.base.typed import encode
 from standup_client.runner.home import Home
 from standup_client.runner.protocol import Item, JobSpec, Result
 from standup_client.runner.records import read_record, write_record
-from standup_client.typed import encode
 
 PAUSED = Result("paused", "Stopped, with its work kept")
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from standup_client.errors import Failure
+from standup_client.base.errors import Failure
+from standup_client.base.text import plain
 from standup_client.git.checkout import Checkout, branch_of, find_checkout, same_repo
 from standup_client.git.run import GitFailure, try_git
 from standup_client.runner.repo import MERGE, Base, commit_of, contains, git
-from standup_client.text import plain
 
 # The files that name a branch which a rebase or a bisection will come back to.
 _FILES_NAMING_A_BRANCH = {

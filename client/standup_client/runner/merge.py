@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from standup_client.base.redact import mask
+from standup_client.base.text import plain
 from standup_client.git.run import GitFailure
-from standup_client.redact import mask
 from standup_client.runner import excerpts, landing
 from standup_client.runner.job import Job
 from standup_client.runner.landing import BaseMoved, MergeBlocked
@@ -12,7 +13,6 @@ from standup_client.runner.protocol import Result
 from standup_client.runner.repo import MERGE, Base, contains, find_base, git
 from standup_client.runner.settings import Settings
 from standup_client.runner.worktrees import Workspace, scratch
-from standup_client.text import plain
 
 MAX_TRIES = 3
 MAX_TEST_RUN = 50_000

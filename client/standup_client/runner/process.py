@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from standup_client import processes
+from standup_client.base import processes
 from standup_client.runner.job import Job, Stopped
 from standup_client.runner.records import read_record, write_record
 

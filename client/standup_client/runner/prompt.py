@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from string import Template
 
+from standup_client.base.text import count, plain
 from standup_client.runner.job import Job
 from standup_client.runner.protocol import Message
 from standup_client.runner.settings import Settings
-from standup_client.text import count, plain
 
 # `Home.check`, as seen from a worktree.
 CHECK_SCRIPT = "../../verify"

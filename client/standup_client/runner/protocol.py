@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from standup_client.typed import encode
+from standup_client.base.typed import encode
 
 # Of a result's text, in bytes. The board takes a little more.
 MAX_TEXT = 19_000

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import TypeVar
 
-from standup_client.files import write_atomically
-from standup_client.typed import Malformed, decode, encode
+from standup_client.base.files import write_atomically
+from standup_client.base.typed import Malformed, decode, encode
 
 T = TypeVar("T")
 

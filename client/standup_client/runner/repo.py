@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from standup_client.errors import Unconfigured
+from standup_client.base.errors import Unconfigured
 from standup_client.git import run
 from standup_client.git.checkout import branch_of, find_checkout
 from standup_client.git.run import try_git

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from standup_client.base.redact import mask_keys
 from standup_client.git.checkout import place_of
-from standup_client.redact import mask_keys
 from standup_client.runner import agent, excerpts
 from standup_client.runner.job import Job
 from standup_client.runner.process import Program

@@ -7,9 +7,9 @@ import shlex
 import shutil
 from typing import NamedTuple
 
-from standup_client import envfile
-from standup_client.config import is_on
-from standup_client.errors import Unconfigured
+from standup_client.base import envfile
+from standup_client.base.config import is_on
+from standup_client.base.errors import Unconfigured
 from standup_client.git.run import REDIRECTS, try_git
 from standup_client.runner.home import Home
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client.errors import Failure, Unconfigured
+from standup_client.base.errors import Failure, Unconfigured
 from standup_client.git.checkout import find_checkout
 from standup_client.git.run import GitFailure, try_git
 from standup_client.runner import ignored

@@ -31,6 +31,16 @@ def open_within(folder: str, path: str) -> BinaryIO:
     return _open(real)
 
 
+def last_lines(path: str) -> list[bytes]:
+    """The lines in the file's last block. The first may be cut short."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - BLOCK, 0))
+            return file.read(BLOCK).split(b"\n")
+    except (OSError, ValueError):
+        return []
+
+
 def _open(path: str) -> BinaryIO:
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0)
 

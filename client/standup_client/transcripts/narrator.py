@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from standup_client.text import count
+from standup_client.base.text import count
 from standup_client.transcripts.entries import EDIT, READ, RUN, SEARCH, Agent, Entry
+from standup_client.transcripts.titles import Titles
 
 MAX_CALLS = 2000
 MAX_NAMED_TOOLS = 3
@@ -56,7 +57,7 @@ class Narrator:
         """`subagents` is by the call that ordered each, and may grow."""
         self._subagents = subagents
         self.orders: dict[str, Entry] = {}
-        self.last_prompt = ""
+        self.titles = Titles()
         self._calls: dict[str, Entry] = {}
         self._beats: dict[str, Beat] = {}
         self._times: dict[str, float] = {}
@@ -90,8 +91,8 @@ class Narrator:
             _remember(self.orders, entry)
         elif kind == "say":
             self._said[agent] = entry.text
-        elif kind == "user":
-            self.last_prompt = entry.text or self.last_prompt
+        elif kind == "user" and entry.headline:
+            self.titles = self.titles.after_prompt(entry.headline)
         return entry
 
     def _answer(self, entry: Entry) -> Entry | None:

@@ -8,38 +8,31 @@ from __future__ import annotations
 
 import contextlib
 import math
-import os
-import re
 import time
 
-from standup_client.redact import safe_line
-from standup_client.shapes import Fields
-from standup_client.transcripts.entries import MAIN, MAX_ENTRIES, Agent, Entry, Sharing, as_id
-from standup_client.transcripts.lines import BLOCK, LineFile, open_within
+from standup_client.base.redact import summary
+from standup_client.transcripts.entries import MAIN, MAX_ENTRIES, Agent, Entry
+from standup_client.transcripts.lines import LineFile
 from standup_client.transcripts.narrator import Narrator
-from standup_client.transcripts.records import TITLES, Records
+from standup_client.transcripts.reader import Reader
+from standup_client.transcripts.titles import Titles
 
 # A subagent's file that has been still for this long is looked at only in a thorough poll.
 DORMANT_AFTER = 15 * 60
 
-_SUBAGENT_FILE = re.compile(r"agent-(.+)\.jsonl")
-
 
 class Transcript:
-    def __init__(self, folder: str, path: str, sharing: Sharing) -> None:
-        """Nothing outside `folder` is read."""
-        self._folder, self._sharing = folder, sharing
-        self._subfolder = os.path.join(path.removesuffix(".jsonl"), "subagents")
-        self._records = Records(sharing)
-        self.tally = self._records.tally
-        self._files = {MAIN: LineFile(folder, path)}
+    def __init__(self, reader: Reader) -> None:
+        """Raises OSError if the main file cannot be read."""
+        self._reader = reader
+        self.counter = reader.counter
+        self._files = {MAIN: LineFile(reader.folder, reader.path)}
         self._agents = {MAIN: Agent(MAIN)}
         self._by_call: dict[str, Agent] = {}
-        self._undescribed: dict[str, str] = {}
-        self._listed: set[str] = set()
         self._find_subagents(from_start=False)
         self._narrator = Narrator(self._by_call)
-        self._titles: dict[str, str] = {}
+        self._given_title = ""
+        self._generated_title = ""
         self._told: list[Entry] = []
         self.has_entries = False
         # Until enough of history has been read: the newest entries, in the order of their files.
@@ -66,35 +59,28 @@ class Transcript:
     @property
     def tokens(self) -> dict[str, int] | None:
         """A total from part of the history would be wrong, so there is none until all is read."""
-        return None if self._reached else self.tally.total()
+        return None if self._reached else self.counter.total()
 
     @property
     def damaged(self) -> int:
-        return self._records.damaged
+        return self._reader.damaged
 
     @property
-    def title(self) -> str:
-        return next(filter(None, map(self._titles.get, TITLES)), "")
+    def titles(self) -> Titles:
+        given, generated = summary(self._given_title), summary(self._generated_title)
+        return self._narrator.titles._replace(given=given, generated=generated)
 
     @property
-    def last_prompt(self) -> str:
-        return self._narrator.last_prompt
-
-    def about(self) -> dict[str, object]:
-        return {
-            "title": self._sharing.label(self.title or self.last_prompt),
-            "share": self._sharing.level,
-            "tokens": self.tokens,
-            "damaged": self.damaged,
-            "loading": bool(self._reached),
-        }
+    def is_loading(self) -> bool:
+        """Whether history is still being read."""
+        return bool(self._reached)
 
     def agents(self) -> list[Agent]:
-        """An agent's parent is whoever made the call that its `.meta.json` names."""
+        """An agent's parent is whoever made the call that started it."""
         found = []
         for agent in self._agents.values():
             order = self._narrator.orders.get(agent.call or "")
-            tokens = None if self._reached else self.tally.of(agent.id)
+            tokens = None if self._reached else self.counter.of(agent.id)
             parent = order.agent if order else agent.parent
             found.append(agent._replace(parent=parent, tokens=tokens))
         return found
@@ -110,14 +96,16 @@ class Transcript:
         """Reads what was appended, and says whether there was anything."""
         described = self._find_subagents(from_start=True)
         awake_since = 0 if thorough else time.time() - DORMANT_AFTER
-        entries, grew = [], False
+        entries: list[Entry] = []
+        grew = False
         for agent, file in self._files.items():
             if agent == MAIN or file.modified_at > awake_since or file.is_behind:
                 lines = file.rest() if final else file.later()
                 if lines:
-                    found, titles = self._records.read(agent, lines)
-                    entries += found
-                    self._titles.update(titles)
+                    block = self._reader.read(agent, lines)
+                    entries += block.entries
+                    self._given_title = block.given_title or self._given_title
+                    self._generated_title = block.generated_title or self._generated_title
                     grew = True
         if self._recent is not None:
             self._recent.update((entry.id, entry) for entry in entries)
@@ -131,11 +119,12 @@ class Transcript:
         if self._reached[agent] <= self._horizon:
             self._retell()
         file = self._files[agent]
-        entries, titles = self._records.read(agent, file.earlier(), self._recent is None)
-        self._titles = {**titles, **self._titles}
-        if entries:
-            self._reached[agent] = entries[0].at
-            self._keep(entries)
+        block = self._reader.read(agent, file.earlier(), only_totals=self._recent is None)
+        self._given_title = self._given_title or block.given_title
+        self._generated_title = self._generated_title or block.generated_title
+        if block.entries:
+            self._reached[agent] = block.entries[0].at
+            self._keep(block.entries)
         if not file.unread:
             del self._reached[agent]
         if not self._reached:
@@ -145,7 +134,8 @@ class Transcript:
         assert self._recent is not None
         # The block goes first, and its word on a message's tokens is the latest.
         block = {entry.id: entry for entry in entries}
-        self._recent = {**block, **self._recent, **block}
+        self._recent = {**block, **self._recent}
+        self._recent.update(block)
         if len(self._recent) > MAX_ENTRIES:
             newest = sorted(self._recent.values(), key=lambda entry: entry.at)[-MAX_ENTRIES:]
             self._recent, self._horizon = {entry.id: entry for entry in newest}, newest[0].at
@@ -163,38 +153,15 @@ class Transcript:
             self.has_entries = True
 
     def _find_subagents(self, from_start: bool) -> bool:
-        try:
-            names = set(os.listdir(self._subfolder)) - self._listed
-        except OSError:
-            return False
-        for name in sorted(names):
-            self._listed.add(name)
-            if match := _SUBAGENT_FILE.fullmatch(name):
-                agent, path = as_id(match[1]), os.path.join(self._subfolder, name)
-                with contextlib.suppress(OSError):
-                    self._files[agent] = LineFile(self._folder, path, from_start)
-                    self._agents[agent] = Agent(agent)
-                    self._undescribed[agent] = f"agent-{match[1]}.meta.json"
-        waiting = [item for item in self._undescribed.items() if item[1] in self._listed]
-        return sum(self._describe(*item) for item in waiting) > 0
-
-    def _describe(self, agent_id: str, name: str) -> bool:
-        try:
-            with open_within(self._folder, os.path.join(self._subfolder, name)) as file:
-                meta = Fields.parse(file.read(BLOCK))
-        except OSError:
-            meta = Fields(None)
-        if not meta:
-            return False  # It may be half written.
-        del self._undescribed[agent_id]
-        agent = self._agents[agent_id] = Agent(
-            agent_id,
-            as_id(meta.text("parentAgentId")),
-            as_id(meta.text("toolUseId")) or None,
-            self._sharing.label(meta.text("description")),
-            safe_line(meta.text("agentType"), 80) or None,
-            meta.text("requestShape") == "background",
-        )
-        if agent.call:
-            self._by_call[agent.call] = agent
-        return True
+        """Opens the files of new subagents, and says whether more is known of any."""
+        reader = self._reader
+        for agent_id, path in reader.new_subagent_files().items():
+            with contextlib.suppress(OSError):
+                self._files[agent_id] = LineFile(reader.folder, path, from_start)
+                self._agents.setdefault(agent_id, Agent(agent_id))
+        described = reader.new_subagents()
+        for agent in described:
+            self._agents[agent.id] = agent
+            if agent.call:
+                self._by_call[agent.call] = agent
+        return bool(described)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from standup_client.rows import Overlap, Row, by_repo, nested
-from standup_client.text import age, count, short_id
+from standup_client.api.feed import Alert, Model
+from standup_client.api.rows import Overlap, Row, by_repo, nested
+from standup_client.base.text import age, count, short_id
 from standup_client.watch.cells import BOLD, CYAN, DIM, MAGENTA, RED, YELLOW, Span, cells, clip
-from standup_client.watch.feed import Alert, Model
 from standup_client.watch.summary import STATES, THEIRS, pairs
 
 STALE_AFTER = 15 * 60

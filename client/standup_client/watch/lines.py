@@ -6,10 +6,10 @@ import json
 import time
 from collections.abc import Iterable
 
-from standup_client.commands.listing import describe
-from standup_client.rows import Row
-from standup_client.text import short_id
-from standup_client.watch.feed import Model, News
+from standup_client.api.feed import Model, News
+from standup_client.api.rows import Row
+from standup_client.base.text import short_id
+from standup_client.watch.words import describe
 
 # A heartbeat changes these and nothing else.
 _HEARTBEAT = ("registered_at", "active_at")

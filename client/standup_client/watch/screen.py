@@ -8,8 +8,8 @@ import threading
 import time
 from collections.abc import Iterable
 
+from standup_client.api.feed import Model, News
 from standup_client.watch.cells import BOLD, DIM, GREEN, RED, Span, cells, draw
-from standup_client.watch.feed import Model, News
 from standup_client.watch.layout import Layout, Line
 from standup_client.watch.summary import counts, phrases
 from standup_client.watch.terminal import Terminal

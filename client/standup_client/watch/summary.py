@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from standup_client.rows import Key, Overlap, Row
-from standup_client.text import count
+from standup_client.api.feed import Model
+from standup_client.api.rows import Key, Overlap, Row
+from standup_client.base.text import count
 from standup_client.watch.cells import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW
-from standup_client.watch.feed import Model
 
 # Each has a shape and a word, so that none depends on colour.
 STATES = {

@@ -1,7 +1,7 @@
 # Passes its arguments to the first Python 3.9 or later that runs on this machine.
 #
 # Wired commands come here when the Python that they name has gone. The search is in a file, and
-# not in the commands, because Codex asks for trust again whenever a command changes.
+# not in the commands, because an agent may ask for trust again whenever a command changes.
 probe='import sys; assert sys.version_info >= (3, 9); print(sys.executable)'
 
 # An editor that was started from the desktop may have none of the last three on its PATH.

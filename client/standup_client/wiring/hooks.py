@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from standup_client.agents.adapter import Adapter
-from standup_client.shapes import Fields
+from standup_client.base.loose import Fields
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import MARK, PORTABLE_START
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client.agents import ADAPTERS
 from standup_client.agents.adapter import Adapter, Scope
-from standup_client.items.wiring import add_mcp
+from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring.hooks import add_hooks, is_shared
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import hook_command
+from standup_client.wiring.mcp import add_mcp
 from standup_client.wiring.project import Project
 from standup_client.wiring.skill import add_skill, skill_file
 
@@ -29,7 +29,7 @@ class Installer:
     def __init__(self, project: Project, scope: Scope, adapters: Sequence[Adapter]) -> None:
         self._project, self._scope, self._adapters = project, scope, adapters
         self._local = scope is Scope.LOCAL
-        # Claude Code and Codex look in the main checkout, also from a linked worktree.
+        # Some agents look in the main checkout, also from a linked worktree.
         roots = [project.root, project.main_root] if self._local else [project.root]
         self._roots = list(dict.fromkeys(roots))
         self._written: list[Path] = []
@@ -52,10 +52,10 @@ class Installer:
         for root in self._roots:
             agents = []
             for adapter in self._adapters:
-                file = JsonFile(adapter.settings_file(scope, root))
+                file = JsonFile(adapter.settings_file(scope, root), adapter.allows_comments)
                 if not (self._local and is_shared(file.path)):
                     add_hooks(file, adapter, hook_command(adapter.name, scope is Scope.SHARED))
-                    agents.append(adapter.name)
+                    agents.append(adapter)
                 yield adapter.title, file
             for file in add_mcp(scope, root, agents):
                 yield "MCP tools", file

@@ -7,20 +7,21 @@ import json
 from pathlib import Path
 from typing import Any
 
-from standup_client.errors import Failure
-from standup_client.files import write_atomically
+from standup_client.base.errors import Failure
+from standup_client.base.files import write_atomically
 from standup_client.wiring.jsontext import rewrite, without_comments
 
 _BOM = "\ufeff"
-# Gemini CLI allows comments in its settings. The other agents read strict JSON.
-_COMMENTED = ".gemini/settings.json"
 
 
 class JsonFile:
     """Change `data`, then save. What did not change is kept byte for byte."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, allows_comments: bool = False, is_private: bool = False) -> None:
+        """A private file that is not there yet is made for its user alone."""
         self.path = path
+        self._allows_comments = allows_comments
+        self._is_private = is_private
         try:
             text = path.read_bytes().decode() if path.exists() else ""
             self._bom = _BOM if text.startswith(_BOM) else ""
@@ -55,10 +56,11 @@ class JsonFile:
         if text.strip() == "{}" and not self.path.is_symlink():
             self.path.unlink()
         else:
-            write_atomically(self.path, (self._bom + text).encode(errors="backslashreplace"))
+            mode = 0o600 if self._is_private and not self.path.exists() else None
+            write_atomically(self.path, (self._bom + text).encode(errors="backslashreplace"), mode)
 
     def _bare(self, text: str) -> str:
-        return without_comments(text) if self.path.match(_COMMENTED) else text
+        return without_comments(text) if self._allows_comments else text
 
 
 def _explain(error: json.JSONDecodeError) -> str:

@@ -87,9 +87,11 @@ def is_genuine(command: str, agent: str, project: Path) -> bool:
 def guarded(run: str, agent: str) -> str:
     """Wraps a hook, so that it ignores SIGTERM at once and a missing install blocks nothing."""
     steps = f"{_PREAMBLE}{run} 2>/dev/null; exit 0"
-    # Cursor appends its payload as a here-document, also to Claude Code's hooks, so the steps
-    # must be one command. Codex uses the login shell, and fish may not know braces.
-    return steps if agent == "codex" else f"{{ {steps}; }}"
+    from standup_client.agents.registry import ADAPTERS  # Slow, and `login` does not need it.
+
+    # An agent may append its payload as a here-document, also to another's hooks, so the steps
+    # must be one command. But a login shell may be fish, which may not know braces.
+    return steps if ADAPTERS[agent].uses_login_shell else f"{{ {steps}; }}"
 
 
 def clone_root() -> Path | None:

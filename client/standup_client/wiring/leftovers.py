@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from standup_client import config
+from standup_client.agents.registry import ADAPTERS
+from standup_client.base import config
 from standup_client.git.checkout import remote_of
-from standup_client.wiring.accounts import claude_accounts
+from standup_client.wiring.accounts import command_for
+from standup_client.wiring.hooks import is_wired
 from standup_client.wiring.launcher import launcher_link, typed_name
 from standup_client.wiring.project import Project
 
@@ -29,10 +31,13 @@ def find_leftovers(project: Project) -> list[Leftover]:
 
 
 def _other_accounts() -> Iterator[Leftover]:
-    for account in claude_accounts():
-        if account.has_hooks and not account.is_current:
-            what = f"The hooks in Claude Code's other folder, {account.folder}"
-            yield Leftover(what, account.command("uninstall"))
+    for adapter in ADAPTERS.values():
+        for account in adapter.accounts():
+            if account.prefix and is_wired(account.settings_file):
+                what = (
+                    f"The hooks in {adapter.title}'s other folder, {account.settings_file.parent}"
+                )
+                yield Leftover(what, command_for("uninstall", adapter, account))
 
 
 def _runner_folder(project: Project) -> Iterator[Leftover]:

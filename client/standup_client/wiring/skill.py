@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from standup_client.agents.adapter import Adapter, Scope
-from standup_client.files import write_atomically
+from standup_client.base.files import write_atomically
 
 SOURCE = Path(__file__).with_name("SKILL.md")
 

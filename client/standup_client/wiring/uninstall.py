@@ -6,12 +6,12 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from standup_client.agents import ADAPTERS
 from standup_client.agents.adapter import Adapter, Scope
-from standup_client.errors import Failure
-from standup_client.items.wiring import remove_mcp
+from standup_client.agents.registry import ADAPTERS
+from standup_client.base.errors import Failure
 from standup_client.wiring.hooks import is_shared, is_wired, remove_hooks
 from standup_client.wiring.jsonfile import JsonFile
+from standup_client.wiring.mcp import remove_mcp
 from standup_client.wiring.project import Project
 from standup_client.wiring.skill import remove_skill, skill_file
 
@@ -39,13 +39,13 @@ class Uninstaller:
     def _hooks(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
         for adapter in adapters:
             with self._noting_problems():
-                file = JsonFile(adapter.settings_file(scope, root))
+                file = JsonFile(adapter.settings_file(scope, root), adapter.allows_comments)
                 remove_hooks(file, adapter)
                 yield self._save(file)
 
     def _tools(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
         with self._noting_problems():
-            for file in remove_mcp(scope, root, [adapter.name for adapter in adapters]):
+            for file in remove_mcp(scope, root, adapters):
                 if scope is not Scope.LOCAL or not self._project.is_tracked(file.path):
                     yield self._save(file)
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from standup_client.agents import ADAPTERS
-from standup_client.agents.codex import RULE
-from standup_client.agents.events import Advice, Event, Kind
-from standup_client.shapes import Fields
+from standup_client.agents.codex.adapter import RULE
+from standup_client.agents.events import Advice, AgentEvent, Kind
+from standup_client.agents.registry import ADAPTERS
+from standup_client.base.loose import Fields
 from tests.support.snippets import snippet
 from tests.support.tools import ROOT
 
@@ -72,7 +72,7 @@ def test_esc_in_a_gemini_command_ends_the_turn(result, kind):
 
 
 def test_a_denial_is_worded_as_gemini_expects():
-    event = Event(Kind.TOOL_START, "s", "BeforeTool")
+    event = AgentEvent(Kind.TOOL_START, "s", hook="BeforeTool")
     assert GEMINI.reply(event, Advice("No", deny=True)) == {"decision": "deny", "reason": "No"}
 
 

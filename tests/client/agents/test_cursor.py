@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from standup_client.agents.cursor import Cursor
+from standup_client.agents.cursor.adapter import Cursor
 from standup_client.wiring.launcher import hook_command
 
 CHAT = "chat-1"

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from standup_client.agents import ADAPTERS
+from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring.launcher import guarded, hook_command
 from tests.support.tools import STANDUP
 from tests.support.waiting import eventually

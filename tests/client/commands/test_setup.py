@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from standup_client.agents import ADAPTERS
+from standup_client.agents.registry import ADAPTERS
 from standup_client.commands.running import run
 from standup_client.wiring import install, skill, uninstall
 from standup_client.wiring.hooks import is_shared, wired_commands
@@ -65,7 +65,7 @@ def contents(folder):
 
 
 def wired(path):
-    return wired_commands(JsonFile(path).data)
+    return wired_commands(JsonFile(path, allows_comments=True).data)
 
 
 def status(machine, repo):
@@ -308,7 +308,7 @@ def test_mcp_files_may_be_outside_the_repo_or_shared_with_hooks(
     monkeypatch.setattr(uninstall, "remove_mcp", each_file(lambda data: data.pop("mcp", None)))
     before = contents(machine.home)
     standup("init", "--agent", "gemini")
-    assert all(JsonFile(path).data["mcp"] for path in paths)
+    assert all(JsonFile(path, allows_comments=True).data["mcp"] for path in paths)
     assert wired(paths[1])
     assert not status(machine, repo)
     standup("uninstall")

@@ -123,7 +123,7 @@ def test_gh_is_optional_and_asked_once(machine, work, monkeypatch):
     monkeypatch.setenv("PATH", str(gh.parent))
     assert pull_request(str(work), "api", "without-gh", wait=5) is None
     os.chmod(gh, 0o755)
-    assert [pull_request(str(work), "api", "feature", wait=5).for_board() for _ in range(2)] == [
-        answer
+    assert [pull_request(str(work), "api", "feature", wait=5)[:4] for _ in range(2)] == [
+        tuple(answer.values())
     ] * 2
     assert (machine.home / "asked").read_text() == "\n"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from standup_client.items.git_actions import actions_of
+from standup_client.git.actions import actions_of
 from tests.support.items import REPO, Person
 from tests.support.stand_ins import Proxy
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from standup_client.errors import Unconfigured
+from standup_client.base.errors import Unconfigured
 from standup_client.runner import agent, settings
 from standup_client.runner.home import Home
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from standup_client import processes
+from standup_client.base import processes
 from tests.support.items import Person
 from tests.support.runner import HOLD
 from tests.support.server import Server

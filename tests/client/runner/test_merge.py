@@ -2,7 +2,7 @@
 
 import pytest
 
-from standup_client.errors import Failure
+from standup_client.base.errors import Failure
 from standup_client.runner import landing
 from standup_client.runner.repo import find_base
 from tests.support.runner import HOLD

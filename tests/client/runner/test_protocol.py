@@ -3,10 +3,10 @@
 import json
 
 from board.items.operations import runner as operations
+from standup_client.base.typed import decode, encode
 from standup_client.runner import protocol
 from standup_client.runner.home import Home
 from standup_client.runner.job import Job
-from standup_client.typed import decode, encode
 from tests.support.items import REPO, A, B, Party
 
 REQUEST = protocol.NextJobRequest("runner:1", REPO, None, "desk", (), True, False, "Idle")

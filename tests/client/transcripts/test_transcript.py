@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from board.timeline.inputs import Upload
-from standup_client.api import encode
+from standup_client import sharing
+from standup_client.agents.claude.records import ClaudeReader
+from standup_client.api.board import encode
 from standup_client.transcripts import lines
 from standup_client.transcripts import transcript as reading
-from standup_client.transcripts.entries import Sharing
-from standup_client.transcripts.records import Records
+from standup_client.transcripts.outbox import About, as_event
+from standup_client.transcripts.redactor import Redactor
 from standup_client.transcripts.transcript import Transcript
 from tests.support.transcripts import RECORDINGS, Writer, encoded, tokens_of
 
@@ -21,7 +23,8 @@ class Reader:
     """Keeps entries as the board does: the latest of each id."""
 
     def __init__(self, path, share="full", root="/work/api", whole=True):
-        self.transcript = Transcript(str(path.parent), str(path), Sharing(share, str(root)))
+        self.share, redactor = share, Redactor(str(root), keeps_messages=share == "full")
+        self.transcript = Transcript(ClaudeReader(str(path.parent), str(path), redactor))
         self._entries = {}
         if whole:
             self.read()
@@ -40,6 +43,14 @@ class Reader:
         self._entries.update((entry.id, entry) for entry in self.transcript.take())
         ordered = sorted(self._entries.values(), key=lambda entry: entry.at)
         return [entry for entry in ordered if not kinds or entry.kind in kinds]
+
+    def upload(self):
+        about = About(title=self.transcript.titles.best).of(self.transcript)
+        return {
+            "about": sharing.public(about, self.share),
+            "agents": [sharing.public(agent, self.share) for agent in self.transcript.agents()],
+            "events": [as_event(sharing.public(entry, self.share)) for entry in self.entries()],
+        }
 
     def kinds(self):
         return [entry.kind for entry in self.entries() if entry.kind != "usage"]
@@ -74,13 +85,18 @@ def test_recorded_compaction_errors_and_interruptions_are_told_as_such():
     reader = Reader(RECORDINGS / "compact.jsonl")
     assert reader.kinds()[10:14] == ["user", "compact", "finish", "user"]
     assert reader.entries("user")[2].text == "/compact"
-    failures = [entry.label for entry in reader.entries("finish") if not entry.ok]
+    failures = [entry.problem for entry in reader.entries("finish") if not entry.ok]
     assert failures == ["usage limit", "API error", "API error", "API error: sign-in"]
-    assert reader.transcript.title == "my-name"
+    assert reader.transcript.titles.best == "my-name"
 
     reader = Reader(RECORDINGS / "interrupts.jsonl")
     assert [entry.ok for entry in reader.entries("results")] == [True, False, False, True]
-    assert [e.label for e in reader.entries("finish")] == [None, "interrupted", "interrupted", None]
+    assert [e.problem for e in reader.entries("finish")] == [
+        None,
+        "interrupted",
+        "interrupted",
+        None,
+    ]
 
 
 def test_a_recorded_fork_shows_what_it_copied_and_counts_only_its_own():
@@ -161,7 +177,7 @@ def test_the_tail_comes_first_and_old_history_is_only_counted(main, monkeypatch)
     reader = Reader(main.path, whole=False)
     assert reader.dig()[-1].tool == "Read"
     assert reader.entries("tool")[-1].path == "99.py"
-    assert (reader.transcript.tokens, reader.transcript.about()["loading"]) == (None, True)
+    assert (reader.transcript.tokens, reader.transcript.is_loading) == (None, True)
 
     main.say("Meanwhile")
     reader.transcript.poll()
@@ -169,7 +185,7 @@ def test_the_tail_comes_first_and_old_history_is_only_counted(main, monkeypatch)
     assert len(reader.read()) == 30
     assert reader.entries("tool")[-1].beat == "read 9 files"
     assert reader.transcript.tokens == tokens_of(103)
-    assert reader.transcript.title == "From the very start"
+    assert reader.transcript.titles.generated == "From the very start"
 
 
 def test_skimming_counts_exactly_what_parsing_does(main):
@@ -183,9 +199,9 @@ def test_skimming_counts_exactly_what_parsing_does(main):
     main.append(cut[: cut.index(b"xxx")] + whole)
 
     def totals(path, skimming):
-        records = Records(Sharing("facts", ""))
+        records = ClaudeReader("", str(path), Redactor("", keeps_messages=False))
         records.read("", path.read_bytes().splitlines(keepends=True), only_totals=skimming)
-        return records.tally.total(), records.damaged
+        return records.counter.total(), records.damaged
 
     assert totals(main.path, True) == (tokens_of(3, output=159 + 80), 1)
     for path in (main.path, *RECORDINGS.glob("**/*.jsonl")):
@@ -234,7 +250,7 @@ def test_each_level_shares_its_words_and_none_a_secret_a_command_or_an_output(ma
     main.result(order, "OUTPUT")
     main.say(f"REPLY {KEY}")
     reader = Reader(main.path, share)
-    sent = repr([reader.entries(), reader.transcript.agents(), reader.transcript.about()])
+    sent = repr(reader.upload())
     words = "title first description second order reply answer"
     never = "typed printed thought output command source outside"
     assert [word for word in f"{words} {never}".split() if word.upper() in sent] == shown.split()
@@ -250,6 +266,14 @@ def test_a_path_in_another_worktree_is_relative_to_that(main, machine):
         "src/a.py",
         None,
     ]
+
+
+def test_a_file_in_a_repo_that_is_off_the_board_is_not_named_from_the_folder_above(main, machine):
+    machine.git(machine.repo("private"), "config", "standup.share", "off")
+    for name in ("private", machine.repo("public").name):
+        main.tool("Read", file_path=str(machine.home / name / "src/a.py"))
+    entries = Reader(main.path, root=machine.home).entries("tool")
+    assert [entry.path for entry in entries] == [None, "public/src/a.py"]
 
 
 def test_no_symlink_out_of_the_agents_folder_is_followed(main, tmp_path):
@@ -291,5 +315,4 @@ def test_whatever_the_records_hold_the_board_takes_what_comes_of_them(main, rand
     spoiled = (json.dumps(_spoiled(record, random)) for record in random.sample(_RECORDS, 12))
     main.path.write_bytes("\n".join(spoiled).encode() + b"\n" + noise + b"\n" + encoded({}))
     reader = Reader(main.path)
-    events = [{k: v for k, v in e._asdict().items() if v is not None} for e in reader.entries()]
-    Upload.model_validate_json(encode({"about": reader.transcript.about(), "events": events}))
+    Upload.model_validate_json(encode(reader.upload()))

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from standup_client.shapes import Fields
+from standup_client.base.loose import Fields
 from standup_client.watch.cells import cells
 from standup_client.watch.screen import Screen
 from tests.support.stand_ins import Proxy

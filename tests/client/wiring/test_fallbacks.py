@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from standup_client.agents import ADAPTERS
+from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring.hooks import wired_commands
 from tests.support.tools import ROOT, program
 

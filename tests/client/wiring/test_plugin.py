@@ -1,6 +1,9 @@
 import json
+from importlib.metadata import version
 
+import board
 from standup_client import __version__
+from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring import plugin, skill
 from tests.support.tools import ROOT
 
@@ -8,7 +11,10 @@ MANIFEST = json.loads((ROOT / "client/.claude-plugin/plugin.json").read_text())
 
 
 def test_the_plugin_has_the_hooks_that_init_wires():
-    assert json.loads((ROOT / "client/hooks/hooks.json").read_text()) == plugin.hooks()
+    claude = ADAPTERS["claude"]
+    entry = claude.entry(plugin.hook_command(claude, '"${CLAUDE_PLUGIN_ROOT}"'))
+    hooks = json.loads((ROOT / "client/hooks/hooks.json").read_text())
+    assert hooks == {"hooks": {event: [entry] for event in claude.hooks}}
 
 
 def test_the_plugin_points_at_the_very_skill_that_init_installs():
@@ -17,4 +23,4 @@ def test_the_plugin_points_at_the_very_skill_that_init_installs():
 
 
 def test_a_release_reaches_the_plugins_users():
-    assert MANIFEST["version"] == __version__
+    assert MANIFEST["version"] == __version__ == board.__version__ == version("standup-board")

@@ -1,0 +1,41 @@
+"""What this process's environment says of the agent that ran it, if one did."""
+
+from __future__ import annotations
+
+import os
+
+from standup_client.agents import AGENTS
+
+SESSION_VARIABLES = tuple(name for shell in AGENTS.values() for name in shell.session_variables)
+
+
+def session_ids() -> list[str]:
+    """There are several where one agent has started another."""
+    return list(dict.fromkeys(filter(None, map(os.environ.get, SESSION_VARIABLES))))
+
+
+def has_agent_without_id() -> bool:
+    """Whether an agent ran this that gives its commands no id, so that any here is another's."""
+    return any(
+        _is_set(shell.mark) and not any(map(_is_set, shell.session_variables))
+        for shell in AGENTS.values()
+    )
+
+
+def sign_of_agent() -> str:
+    """The name of a variable that shows an agent's session, or an empty string."""
+    marks = (shell.mark for shell in AGENTS.values())
+    return next(filter(_is_set, (*SESSION_VARIABLES, *marks)), "")
+
+
+def is_sandboxed() -> bool:
+    return any(_is_set(shell.sandbox_mark) for shell in AGENTS.values())
+
+
+def project_folder() -> str:
+    variables = filter(_is_set, (shell.project_variable for shell in AGENTS.values()))
+    return next((os.environ[name] for name in variables), "") or os.getcwd()
+
+
+def _is_set(name: str) -> bool:
+    return bool(name and os.environ.get(name))

@@ -1,0 +1,1 @@
+"""Talking to the board: HTTP, its stream, and what it answers."""

@@ -1,0 +1,1 @@
+"""The relay's state, and the one function that changes it. Nothing here does I/O."""
