@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from standup_client import hook
 from standup_client.base import processes
 from standup_client.wiring.launcher import hook_command
 from tests.support.tools import STANDUP, program
@@ -120,6 +121,9 @@ class Machine:
     def relays(self):
         """The running ones, by the process ids in this machine's own logs."""
         logs = Path(self.env["XDG_STATE_HOME"], "standup").glob("relay-*.log")
+        # The id of a relay in a container means another process out here.
+        own = hook.relay_name({}).decode().split("-")[2:]
+        logs = [log for log in logs if log.stem.split("-")[2:] in ([], own)]
         lines = [line for log in logs for line in log.read_text().splitlines()]
         pids = [int(line.split()[-1]) for line in lines if "started as process" in line]
         return [pid for pid in pids if processes.look_up(pid)]

@@ -6,6 +6,9 @@ import shutil
 import signal
 import sys
 
+import pytest
+
+from standup_client.wiring.launcher import hook_command
 from tests.support.server import Server
 from tests.support.stand_ins import Proxy
 from tests.support.tools import ROOT
@@ -131,3 +134,102 @@ def test_no_secret_reaches_a_request_a_database_or_a_log(machine):
     kept = [server.log, *(path for path in (machine.home / ".local").rglob("*") if path.is_file())]
     assert any(path.name.endswith("-wal") for path in kept)
     assert b"Zq7" not in proxy.sent + b"".join(path.read_bytes() for path in kept)
+
+
+def test_a_relay_that_was_stalled_applies_what_it_missed_in_order(desk, user):
+    agent = desk.agent("a", desk.home)
+    agent.prompt()
+    user.expect("a", state="working")
+    [relay] = desk.relays()
+    os.kill(relay, signal.SIGSTOP)
+    # A large payload takes longest to read, and must not be overtaken for that.
+    agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": "ls " * 30_000})
+    agent.hook("Stop")
+    os.kill(relay, signal.SIGCONT)
+    assert [session["state"] for session in relay_status(desk)["sessions"]] == ["your_turn"]
+
+
+def test_a_relay_that_is_killed_just_after_a_permission_prompt_comes_back_with_it(desk, user):
+    agent = desk.agent("a", desk.home)
+    agent.hook("SessionStart")
+    user.expect("a", state="your_turn")
+    [relay] = desk.relays()
+    agent.prompt()
+    agent.hook("PermissionRequest", tool_name="Bash")
+    os.kill(relay, signal.SIGKILL)
+    eventually(lambda: not desk.relays())
+    desk.agent("b", desk.home).prompt()
+    user.expect("b")
+    assert user.rows()["a"]["state"] == "needs_you"
+
+
+@pytest.mark.parametrize("saved_file", ["lost", "damaged", "from before the reboot"])
+def test_after_a_power_cut_a_dead_session_is_no_coworker_and_holds_no_claim(desk, user, saved_file):
+    repo = desk.repo()
+    dead = desk.agent("dead", repo)
+    dead.prompt()
+    user.expect("dead")
+    dead.standup("claim", "login")
+    os.kill(desk.relays()[0], signal.SIGKILL)
+    eventually(lambda: not desk.relays())
+    [saved] = (desk.home / ".local/state/standup").glob("relay-*.json")
+    if saved_file == "from before the reboot":
+        # Its process lives on here, as a process with the same pid and start time might.
+        saved.write_text(saved.read_text().replace('"boot_id": "', '"boot_id": "earlier'))
+    else:
+        dead.kill()
+        saved.write_bytes(b"" if saved_file == "lost" else saved.read_bytes()[:40])
+
+    agent = desk.agent("a", repo)
+    greeting = agent.hook("SessionStart")
+    user.expect("a")
+    assert "No other session" in greeting + agent.prompt() + agent.prompt()
+    agent.standup("claim", "login")
+
+
+def test_a_session_that_its_relay_had_lost_gets_its_goal_back(desk, user):
+    agent = desk.agent("a", desk.home)
+    agent.prompt()
+    user.expect("a")
+    agent.standup("status", "--goal", "Add b")
+    desk.standup("relay", "stop")
+    shutil.rmtree(desk.home / ".local/state/standup")
+    desk.agent("b", desk.home).prompt()
+    user.expect_gone("a")
+    agent.prompt()
+    user.expect("a", goal="Add b")
+
+
+def test_containers_that_share_a_home_and_a_host_name_leave_each_other_alone(desk, user):
+    contain = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
+    if desk.run("sh", "-c", f"{' '.join(contain)} true", check=False).returncode:
+        pytest.skip("this user cannot make a pid namespace")
+    outside = desk.agent("outside", desk.home)
+    outside.prompt()
+    user.expect("outside")
+    payload = desk.write("inside.json", desk.agent("inside", desk.home).payload("SessionStart"))
+    script = f"sleep 3600 & export CLAUDE_PID=$!; exec < {payload}; ({hook_command('claude', False)}); wait"
+    container = desk.start(*contain, "sh", "-c", script)
+    try:
+        user.expect("inside")
+        logs = list((desk.home / ".local/state/standup").glob("relay-*.log"))
+        assert len(logs) == 2
+        outside.prompt("Still here")
+        user.expect("outside", last_prompt="Still here")
+        assert [session["session_id"] for session in relay_status(desk)["sessions"]] == ["outside"]
+    finally:
+        container.kill()
+        container.wait()
+
+
+def test_it_leaves_once_it_has_had_nothing_to_do_for_a_while(desk, user):
+    clone = shutil.copytree(ROOT / "client", desk.home / "client")
+    for module, setting in (("daemon", "LINGER = "), ("timelines/thread", "LAST_LINES = ")):
+        path = clone / f"standup_client/relay/{module}.py"
+        path.write_text(path.read_text().replace(setting, f"{setting}0 * "))
+    agent = desk.agent("a", desk.home)
+    desk.run(sys.executable, clone / "standup", "hook", input=agent.payload("Stop"), env=agent.env)
+    user.expect("a")
+    agent.hook("SessionEnd")
+    eventually(lambda: not desk.relays())
+    assert user.rows() == {}
