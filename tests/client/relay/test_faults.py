@@ -142,11 +142,14 @@ def test_a_relay_that_was_stalled_applies_what_it_missed_in_order(desk, user):
     user.expect("a", state="working")
     [relay] = desk.relays()
     os.kill(relay, signal.SIGSTOP)
-    # A large payload takes longest to read, and must not be overtaken for that.
-    agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": "ls " * 30_000})
+    # A large file takes a while to hash, and its event must not be overtaken for that.
+    large = desk.write("large.txt", "x" * 1_000_000)
+    agent.hook("PreToolUse", tool_name="Read", tool_input={"file_path": str(large)})
     agent.hook("Stop")
     os.kill(relay, signal.SIGCONT)
-    assert [session["state"] for session in relay_status(desk)["sessions"]] == ["your_turn"]
+    desk.agent("b", desk.home).prompt()
+    user.expect("b")
+    assert user.rows()["a"]["state"] == "your_turn"
 
 
 def test_a_relay_that_is_killed_just_after_a_permission_prompt_comes_back_with_it(desk, user):
