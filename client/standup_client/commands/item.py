@@ -1,4 +1,4 @@
-"""item."""
+"""`standup item`: adding, reading and moving work items."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterator
 from standup_client import sharing
 from standup_client.api.board import Board
 from standup_client.base.errors import Failure, Refused
-from standup_client.base.loose import Fields
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show, warn
 from standup_client.git.checkout import place_of
 from standup_client.git.identity import Settings
 from standup_client.git.run import try_git
 from standup_client.items import words
-from standup_client.items.calls import operate, whole_entry, whole_item
+from standup_client.items.calls import list_cards, operate, read, whole_entry, whole_item
+from standup_client.items.protocol import Card, Details, Entry, Refusal
 
 MAX_BODY = 250_000
 
@@ -37,7 +37,7 @@ def item(parser: Parser) -> int:
         if args.json:
             print(json.dumps(refusal.answer))
         warn(str(refusal))
-        for remedy in words.remedies(Fields(refusal.answer)):
+        for remedy in words.remedies(read(Refusal, refusal.answer).guards):
             print(remedy, file=sys.stderr)
         return 1
     return 0
@@ -109,7 +109,7 @@ def _add(board: Board, args: Args) -> None:
     fields = {name: getattr(args, name) for name in ("title", "priority", "depends_on")}
     fields.update(_repo(args), body=_body(args), needs_plan=args.needs_plan)
     made = operate(board, "create_item", {**fields, "session_id": _session(args)})
-    show(args, made.raw, words.line(made))
+    show(args, made, words.line(read(Card, made)))
 
 
 def _edit(board: Board, args: Args) -> None:
@@ -119,38 +119,45 @@ def _edit(board: Board, args: Args) -> None:
     if all(value is None for value in fields.values()):
         raise Failure("say what to change: --repo, --title, --body, --body-file or --priority")
     edited = operate(board, "update_item", {"id": args.id, "session_id": _session(args), **fields})
-    show(args, edited.raw, words.by_repo([edited]))
+    show(args, edited, words.by_repo([read(Card, edited)]))
 
 
 def _list(board: Board, args: Args) -> None:
-    items = list(_listed(board, args, args.state))
-    text = words.by_repo(items) if args.all else "\n".join(map(words.line, items))
-    data = {"items": [each.raw for each in items]}
-    show(args, data, text or 'no items; add one with "standup item add TITLE"')
+    listed = _listed(board, args, args.state)
+    if args.json:
+        print(json.dumps({"items": list(listed)}))
+        return
+    cards = (read(Card, each) for each in listed)
+    text = words.by_repo(cards) if args.all else "\n".join(map(words.line, cards))
+    print(text or 'no items; add one with "standup item add TITLE"')
 
 
 def _show(board: Board, args: Args) -> None:
-    if args.entry:
-        entry = operate(board, "get_artifact", {"id": args.id, "artifact": args.entry})
-        entry = whole_entry(board, args.id, entry)
-        show(args, entry.raw, words.block(entry.text("body")))
-    else:
+    if not args.entry:
         found = whole_item(board, args.id, with_texts=False)
-        show(args, found.raw, words.details(found))
+        show(args, found.json, words.description(found))
+        return
+    answer = operate(board, "get_artifact", {"id": args.id, "artifact": args.entry})
+    entry = read(Entry, answer)
+    if entry.is_cut:
+        answer = whole_entry(board, args.id, entry)
+        entry = read(Entry, answer)
+    show(args, answer, words.block(entry.body))
 
 
 def _export(board: Board, args: Args) -> None:
-    listed = () if args.ids else _listed(board, args, "all")
-    ids = args.ids or sorted(int(each.number("id")) for each in listed)
+    ids = args.ids or sorted(read(Card, each).id for each in _listed(board, args, "all"))
     items = [whole_item(board, id, with_texts=True) for id in ids]
-    text = "\n".join(["# Items\n", *map(words.markdown, items)]).rstrip()
-    show(args, {"items": [each.raw for each in items]}, text)
+    if args.json:
+        print(json.dumps({"items": [each.json for each in items]}))
+    else:
+        print("\n".join(["# Items\n", *map(words.markdown, items)]).rstrip())
 
 
 def _claim(board: Board, args: Args) -> None:
     me = speaker.identify(args)
     board.call("POST", "/sessions", {"session_id": me.session_id, **me.whereabouts()})
-    repo = _step(board, args, "claim_item").text("repo")
+    repo = _step(board, args, "claim_item").repo
     if repo not in (me.place.repo_id, me.place.repo):
         warn(
             f'it is in {repo}, not this repo; to undo, run "standup item release {args.id}", '
@@ -162,7 +169,7 @@ def _move(board: Board, args: Args) -> None:
     fields = {"to": args.to, "reason": args.reason}
     if args.dry_run:
         request = {"id": args.id, "session_id": _session(args), "dry_run": True, **fields}
-        show(args, operate(board, "transition", request).raw, f"it could move to {args.to}")
+        show(args, operate(board, "transition", request), f"it could move to {args.to}")
     else:
         _step(board, args, "transition", **fields)
 
@@ -179,22 +186,17 @@ def _say(board: Board, args: Args) -> None:
     _step(board, args, args.operation, text=args.text)
 
 
-def _step(board: Board, args: Args, operation: str, **fields: object) -> Fields:
+def _step(board: Board, args: Args, operation: str, **fields: object) -> Card:
     answer = operate(board, operation, {"id": args.id, "session_id": _session(args), **fields})
-    show(args, answer.raw, words.outcome(answer))
-    return answer
+    card = read(Card, answer)
+    show(args, answer, words.outcome(card, read(Details, answer)))
+    return card
 
 
-def _listed(board: Board, args: Args, state: str | None) -> Iterator[Fields]:
-    """Every page of the items that the arguments ask for."""
+def _listed(board: Board, args: Args, state: str | None) -> Iterator[object]:
+    """Yield the JSON of each card that the arguments ask for."""
     scope = {} if args.all else _repo(args)
-    request = {**scope, "state": state, "limit": 200}
-    while True:
-        page = operate(board, "list_items", request)
-        yield from page.children("items")
-        if not page.text("cursor"):
-            return
-        request["cursor"] = page.text("cursor")
+    return list_cards(board, {**scope, "state": state})
 
 
 def _session(args: Args) -> str | None:

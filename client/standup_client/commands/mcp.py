@@ -1,9 +1,10 @@
-"""mcp."""
+"""`standup mcp`: the board's operations as an MCP server on standard input and output."""
 
 from __future__ import annotations
 
 import os
 import sys
+from contextlib import closing
 
 from standup_client import sharing
 from standup_client.agents import shells
@@ -21,6 +22,7 @@ def mcp(parser: Parser) -> int:
     inherited = speaker.find_session_id()
     for name in shells.SESSION_VARIABLES:
         os.environ.pop(name, None)
+    folder = shells.project_folder()
 
     def defaults() -> dict[str, object]:
         sharing.require_shared(folder)
@@ -30,9 +32,13 @@ def mcp(parser: Parser) -> int:
             "machine": config.load().machine,
         }
 
-    folder, bridge = shells.project_folder(), Bridge(defaults)
-    for line in sys.stdin.buffer:
-        if line.strip() and (reply := bridge.answer(line)):
-            sys.stdout.buffer.write(encode(reply) + b"\n")
-            sys.stdout.buffer.flush()
+    with closing(Bridge(defaults, _write)) as bridge:
+        for line in sys.stdin.buffer:
+            if line.strip():
+                bridge.receive(line)
     return 0
+
+
+def _write(message: object) -> None:
+    sys.stdout.buffer.write(encode(message) + b"\n")
+    sys.stdout.buffer.flush()

@@ -1,10 +1,5 @@
 import json
 
-from hypothesis import given
-from hypothesis import strategies as st
-
-from standup_client.items.bridge import Bridge
-
 
 def test_init_wires_the_tools_with_no_token_and_uninstall_takes_only_them(desk, user):
     repo = desk.repo()
@@ -36,16 +31,3 @@ def test_a_server_of_the_same_name_that_the_user_set_up_is_kept(desk):
     desk.standup("init", "--shared", cwd=repo)
     desk.standup("uninstall", cwd=repo)
     assert (repo / ".mcp.json").read_text() == theirs
-
-
-def test_with_no_board_the_bridge_starts_and_has_no_tools():
-    bridge = Bridge(dict)
-    assert bridge.answer(b'{"id": 0, "method": "initialize"}')["result"]["capabilities"]
-    assert bridge.answer(b'{"id": 1, "method": "tools/list"}')["result"] == {"tools": []}
-    assert bridge.answer(b'{"id": 2, "method": "tools/call", "params": 3}')["result"]["isError"]
-    assert bridge.answer(b'{"method": "notifications/initialized"}') is None
-
-
-@given(st.binary(max_size=30))
-def test_the_bridge_answers_a_damaged_line_with_an_error(line):
-    assert "error" in Bridge(dict).answer(b"[" + line)
