@@ -8,8 +8,8 @@ from board.errors import TooMany
 from board.fields import Name, WebUrl
 from board.items import guards, reviews, steps
 from board.items.fields import Input, LongText, Number, Sha
-from board.items.guards import Lack, Lacks, Step, require
-from board.items.model import HELD, Item, Kind, State, Verdict, same_sha
+from board.items.guards import FailedGuard, FailedGuards, StepContext, require
+from board.items.model import HELD, ArtifactKind, Item, ItemState, Verdict, same_sha
 
 MAX_ARTIFACTS = 1000
 MAX_NOTES = 10_000
@@ -25,7 +25,7 @@ _NEEDS = {
 
 
 class Artifact(Input):
-    kind: Kind
+    kind: ArtifactKind
     body: Annotated[LongText, Field(description="The plan, notes, diff or output")] = ""
     sha: Annotated[Sha | None, Field(description="The commit made, reviewed or merged")] = None
     verdict: Annotated[Verdict | None, Field(description="Of a review")] = None
@@ -35,7 +35,7 @@ class Artifact(Input):
     landed: Annotated[Sha | None, Field(description="The commit that a merge made")] = None
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_fields(self) -> Self:
         for name in _NEEDS.get(self.kind, ("body",)):
             if not getattr(self, name):
                 meaning = ", as the plan's number in the history" if name == "plan" else ""
@@ -47,17 +47,17 @@ class Artifact(Input):
         return self
 
 
-def record(item: Item, step: Step, artifact: Artifact) -> Item:
-    lacks = _lacks(item, step, artifact)
-    require(item, step, f"take this {artifact.kind}", steps.within(item, HELD), lacks)
+def record(item: Item, context: StepContext, artifact: Artifact) -> Item:
+    failed = _failed_guards(item, context, artifact)
+    require(item, context, f"take this {artifact.kind}", steps.within(item, HELD), failed)
     if len(item.artifacts) >= MAX_ARTIFACTS:
         raise TooMany(f"an item holds at most {MAX_ARTIFACTS} artifacts; continue in a new one")
     facts = {name: getattr(artifact, name) for name in Artifact.model_fields}
-    item = steps.log(item, step, round=_round_of(item, artifact), **facts)
-    item = item.but(artifacts=(*item.artifacts, item.unsaved[-1].but(body="")))
+    item = steps.log(item, context, round=_round_of(item, artifact), **facts)
+    item = item.replace(artifacts=(*item.artifacts, item.unsaved[-1].replace(body="")))
     if artifact.verdict == "changes":
-        item = _send_back(item, step, artifact)
-    return steps.settle(item, step)
+        item = _send_back(item, context, artifact)
+    return steps.settle(item, context)
 
 
 def _round_of(item: Item, artifact: Artifact) -> int:
@@ -70,43 +70,47 @@ def changes_wanted(sha: str | None, notes: str) -> str:
     return f"A reviewer asked for changes to {what}:\n{notes[:MAX_NOTES]}"
 
 
-def _send_back(item: Item, step: Step, review: Artifact) -> Item:
+def _send_back(item: Item, context: StepContext, review: Artifact) -> Item:
     news = changes_wanted(review.sha, review.body)
-    item = steps.tell_worker(item, step, news).running(rejected=review.sha)
-    if item.state in (State.IN_REVIEW, State.MERGING) and review.kind == "code_review":
-        return steps.enter(item, step, State.EXECUTING)
+    item = steps.tell_worker(item, context, news).replace_run(rejected=review.sha)
+    if item.state in (ItemState.IN_REVIEW, ItemState.MERGING) and review.kind == "code_review":
+        return steps.enter(item, context, ItemState.EXECUTING)
     return item
 
 
-def _lacks(item: Item, step: Step, artifact: Artifact) -> Lacks:
-    actor = step.actor
+def _failed_guards(item: Item, context: StepContext, artifact: Artifact) -> FailedGuards:
+    actor = context.actor
     if not (actor.is_person or actor.session_id):
-        yield Lack("author", "Pass your session_id: the board does not guess who made something.")
+        yield FailedGuard(
+            "author", "Pass your session_id: the board does not guess who made something."
+        )
     elif artifact.kind in _REVIEWS:
-        yield from _reviewable(item, step, artifact)
+        yield from _reviewable(item, context, artifact)
     elif not (actor.by_runner or (actor.is_person and artifact.kind == "merge")):
-        yield from guards.holder(item, step)
+        yield from guards.holder(item, context)
     if artifact.kind == "commit":
-        yield from guards.plan_approved(item, step)
+        yield from guards.plan_approved(item, context)
     if artifact.kind == "merge":
-        yield from guards.entering(State.MERGING, item, step)
+        yield from guards.entering(ItemState.MERGING, item, context)
         if item.tip and not same_sha(item.tip.sha, artifact.sha):
-            yield Lack("merge_recorded", f"The sha must be the one approved, {item.tip.sha}.")
+            yield FailedGuard(
+                "merge_recorded", f"The sha must be the one approved, {item.tip.sha}."
+            )
 
 
-def _reviewable(item: Item, step: Step, review: Artifact) -> Lacks:
+def _reviewable(item: Item, context: StepContext, review: Artifact) -> FailedGuards:
     guard, what, work = (
         ("plan_approved", "plan", item.plan)
         if review.kind == "plan_review"
         else ("review_approved", "commit", item.tip)
     )
     if work is None:
-        yield Lack(guard, f"No {what} has been recorded, so there is nothing to review.")
+        yield FailedGuard(guard, f"No {what} has been recorded, so there is nothing to review.")
     elif not (review.plan == work.number if review.plan else same_sha(review.sha, work.sha)):
         newest = work.number if review.plan else work.sha
-        yield Lack(guard, f"The newest {what} is {newest}. Read that one, and review it.")
-    elif reviews.is_author(item, work, step.actor):
-        yield Lack(
+        yield FailedGuard(guard, f"The newest {what} is {newest}. Read that one, and review it.")
+    elif reviews.is_author(item, work, context.actor):
+        yield FailedGuard(
             guard,
             f"Neither a {what}'s author nor its subagents can review it. "
             "Wait for a person or another session.",

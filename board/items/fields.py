@@ -17,14 +17,14 @@ def _tidy(text: str) -> str:
     return text.strip("\n") if text.strip() else ""
 
 
-def _said(text: str) -> str:
+def _not_blank(text: str) -> str:
     if not text:
         raise ValueError("must not be blank")
     return text
 
 
 Prose = Annotated[str, Field(max_length=MAX_PROSE), AfterValidator(_tidy)]
-Words = Annotated[Prose, AfterValidator(_said)]
+NonBlankProse = Annotated[Prose, AfterValidator(_not_blank)]
 LongText = Annotated[str, Field(max_length=MAX_LONG_TEXT), AfterValidator(_tidy)]
 Number = Annotated[int, Field(ge=1, lt=2**40)]
 Sha = Annotated[str, Field(pattern="^[0-9a-fA-F]{7,64}$"), AfterValidator(str.lower)]
@@ -37,19 +37,19 @@ class Input(Value):
     model_config = ConfigDict(extra="forbid")
 
 
-class Signed(Input):
+class SessionRequest(Input):
     session_id: Annotated[Id | None, Field(description="The agent's own session")] = None
 
 
-class About(Signed):
+class ItemRequest(SessionRequest):
     id: Annotated[Number, Field(description="The item")]
 
 
-class FromClone(Input):
+class CloneRequest(Input):
     """The client adds this to its own repo's identity. It is left out of what agents are shown."""
 
     clone: SkipJsonSchema[Clone | None] = None
 
 
-class Change(About):
+class ChangeRequest(ItemRequest):
     version: Annotated[Number | None, Field(description="Refuse unless this is current")] = None

@@ -72,8 +72,8 @@ def arrange_rows(ledger: Ledger, before: Item, item: Item, now: float) -> None:
         posts.remove(ledger, ended)
     if before.run and before.holder and not item.run:
         ledger.remove(before.holder.parked)  # Left by a worker that crashed.
-    if seated := _agent_of(item) if item.run else item.holder:
-        ledger.put(_seat(ledger, item, seated, now))
+    if working := _agent_of(item) if item.run else item.holder:
+        ledger.put(_working_session(ledger, item, working, now))
 
 
 def _claim(item: Item) -> Claim:
@@ -87,7 +87,7 @@ def _agent_of(item: Item) -> Key | None:
     return None
 
 
-def _seat(ledger: Ledger, item: Item, key: Key, now: float) -> Session:
+def _working_session(ledger: Ledger, item: Item, key: Key, now: float) -> Session:
     runner = ledger.get(item.run.runner) if item.run else None
     new = new_session(key, runner.machine if runner else "unknown", item.repo_name, now)
     session = posts.unpark(ledger, ledger.get(key) or new._replace(repo_id=item.repo))

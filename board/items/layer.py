@@ -11,8 +11,9 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from board.core import Board, in_background
 from board.errors import Refusal
-from board.items.desk import Call, Desk
+from board.items.call import Call
 from board.items.operations import registry
+from board.items.service import ItemService
 from board.items.tools import INSTRUCTIONS, tools
 from board.web.asgi import send_answer
 from board.web.context import body, caller, json_response
@@ -22,8 +23,8 @@ from board.web.errors import explain
 
 @asynccontextmanager
 async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
-    desk = Desk(board)
-    await desk.open()
+    service = ItemService(board)
+    await service.open()
 
     @app.get("/ops")
     async def list_tools() -> Response:
@@ -32,13 +33,13 @@ async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
 
     @app.post("/ops/<name>")
     async def operate(name: str) -> Response:
-        call = Call(desk, caller())
+        call = Call(service, caller())
         operation = registry.find(name, call)
         return json_response(await operation.run(call, await body(operation.input)))
 
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(desk.close)
-        mount = McpMount(app.asgi_app, desk)
+        stack.push_async_callback(service.close)
+        mount = McpMount(app.asgi_app, service)
         app.asgi_app = mount  # type: ignore[method-assign]
         await stack.enter_async_context(in_background(mount.serve_when_wanted()))
         yield
@@ -47,9 +48,9 @@ async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
 class McpMount:
     """Sends /mcp past Quart's routes, to the SDK's app, for a caller with a token."""
 
-    def __init__(self, rest: Any, desk: Desk) -> None:
+    def __init__(self, rest: Any, service: ItemService) -> None:
         self._rest = rest
-        self._desk = desk
+        self._service = service
         self._wanted = asyncio.Event()
         self._app: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
 
@@ -68,7 +69,7 @@ class McpMount:
             await self._rest(scope, receive, send)
             return
         try:
-            credential = authenticate(self._desk.board, scope, cookies=False)
+            credential = authenticate(self._service.board, scope, cookies=False)
         except Refusal as refusal:
             await send_answer(send, explain(refusal))
             return
@@ -78,4 +79,4 @@ class McpMount:
             return
         self._wanted.set()
         app = await asyncio.shield(self._app)
-        await app({**scope, "call": Call(self._desk, credential)}, receive, send)
+        await app({**scope, "call": Call(self._service, credential)}, receive, send)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from board.errors import Invalid, NotFound, Refusal, first_problem
-from board.items.desk import Call
+from board.items.call import Call
 from board.items.operations import registry
 from board.items.tools import INSTRUCTIONS, tools
 

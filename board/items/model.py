@@ -10,7 +10,7 @@ from board.presence.model import Key, name_of
 from board.presence.notices import quote, short_id
 
 
-class State(StrEnum):
+class ItemState(StrEnum):
     BACKLOG = "backlog"
     READY = "ready"
     PLAN_REVIEW = "plan_review"
@@ -22,14 +22,16 @@ class State(StrEnum):
     CLOSED = "closed"
 
 
-ACTIVE = frozenset({State.PLAN_REVIEW, State.EXECUTING, State.IN_REVIEW, State.MERGING})
-HELD = ACTIVE | {State.STUCK}
-FINISHED = frozenset({State.MERGED, State.CLOSED})
+ACTIVE = frozenset(
+    {ItemState.PLAN_REVIEW, ItemState.EXECUTING, ItemState.IN_REVIEW, ItemState.MERGING}
+)
+HELD = ACTIVE | {ItemState.STUCK}
+FINISHED = frozenset({ItemState.MERGED, ItemState.CLOSED})
 
 # Each is in order: the first to be worked on, and the strictest.
 Priority = Literal["urgent", "high", "normal", "low"]
-Authority = Literal["needs_approval", "agent_judgement", "pre_approved"]
-Kind = Literal[
+MergeAuthority = Literal["needs_approval", "agent_judgement", "pre_approved"]
+ArtifactKind = Literal[
     "plan", "plan_review", "commit", "code_review", "test_run", "diff", "transcript", "merge"
 ]
 Verdict = Literal["approve", "changes"]
@@ -37,7 +39,7 @@ Role = Literal["plan", "work", "review", "merge"]
 
 
 class Record(Value):
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
 
@@ -66,7 +68,7 @@ class Actor(Record):
         return same_side and other.session_id in (self.session_id, *self.ancestors)
 
 
-class Entry(Record):
+class HistoryEntry(Record):
     """A line of an item's history. One whose kind is a `Kind` is an artifact."""
 
     number: int = 0
@@ -74,7 +76,7 @@ class Entry(Record):
     kind: str
     by: Actor
     round: int = 1
-    state: State | None = None
+    state: ItemState | None = None
     sha: str | None = None
     plan: int | None = None
     verdict: Verdict | None = None
@@ -128,8 +130,8 @@ class Item(Record):
     priority: Priority = "normal"
     depends_on: tuple[int, ...] = ()
     needs_plan: bool = False
-    merge_authority: Authority = "needs_approval"
-    state: State = State.BACKLOG
+    merge_authority: MergeAuthority = "needs_approval"
+    state: ItemState = ItemState.BACKLOG
     # The number of the newest entry in its history.
     version: int = 0
     created_at: float
@@ -137,15 +139,15 @@ class Item(Record):
     state_since: float = 0
     holder: Key | None = None
     displaced: tuple[Displacement, ...] = ()
-    artifacts: tuple[Entry, ...] = ()
+    artifacts: tuple[HistoryEntry, ...] = ()
     # The commit that a review was last asked for, by its number.
     requested: int | None = None
     question: str | None = None
-    returns_to: State | None = None
+    returns_to: ItemState | None = None
     # The person whose runner may act on its text.
     started_by: str | None = None
     run: Run | None = None
-    unsaved: tuple[Entry, ...] = Field(default=(), exclude=True)
+    unsaved: tuple[HistoryEntry, ...] = Field(default=(), exclude=True)
 
     @property
     def repo_name(self) -> str:
@@ -161,11 +163,11 @@ class Item(Record):
         return self.artifacts[-1].round if self.artifacts else 1
 
     @property
-    def tip(self) -> Entry | None:
+    def tip(self) -> HistoryEntry | None:
         return self.newest("commit")
 
     @property
-    def plan(self) -> Entry | None:
+    def plan(self) -> HistoryEntry | None:
         return self.newest("plan")
 
     @property
@@ -177,11 +179,11 @@ class Item(Record):
         """Whether hooks, alerts or runners may ask after it."""
         return self.state in HELD or bool(self.displaced or self.started_by)
 
-    def newest(self, kind: Kind) -> Entry | None:
+    def newest(self, kind: ArtifactKind) -> HistoryEntry | None:
         return next((entry for entry in reversed(self.artifacts) if entry.kind == kind), None)
 
-    def running(self, **changes: Any) -> Self:
-        return self.but(run=self.run.but(**changes)) if self.run else self
+    def replace_run(self, **changes: Any) -> Self:
+        return self.replace(run=self.run.replace(**changes)) if self.run else self
 
 
 class RepoSettings(Record):

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from board.core import Board
 from board.errors import Invalid
 from board.items import repo_names, steps
-from board.items.guards import Lack, Lacks, Step, require
+from board.items.guards import FailedGuard, FailedGuards, StepContext, require
 from board.items.model import HELD, Item, RepoSettings
-from board.items.shelf import Shelf
+from board.items.store import ItemStore
 from board.presence.identities import is_qualified
 
 
-class Relocation(NamedTuple):
+class RepoMove(NamedTuple):
     """Items and switches as they will be, once they have left some identities for another."""
 
     owner: str
@@ -22,10 +22,10 @@ class Relocation(NamedTuple):
     settings: RepoSettings
 
 
-class Repos:
-    def __init__(self, board: Board, shelf: Shelf) -> None:
+class RepoResolver:
+    def __init__(self, board: Board, store: ItemStore) -> None:
         self._board = board
-        self._shelf = shelf
+        self._store = store
 
     def resolve(self, owner: str, typed: str) -> str:
         """The identity to file an item under. A name that is not known yet is kept as it is."""
@@ -36,7 +36,7 @@ class Repos:
 
     def as_filter(self, owner: str, typed: str | None) -> str | None:
         """As `resolve`, for a list. There, a name may stand for several repos."""
-        if typed is None or (is_qualified(typed) and typed in self._shelf.repos(owner)):
+        if typed is None or (is_qualified(typed) and typed in self._store.repos(owner)):
             return typed
         found = self.candidates(owner, typed)
         return found[0] if len(found) == 1 else typed
@@ -49,7 +49,7 @@ class Repos:
         known.update(clone.repo_id for clone in clones)
         if typed in known:
             return [typed]
-        known.update(repo for repo in self._shelf.repos(owner) if _is_identity(repo))
+        known.update(repo for repo in self._store.repos(owner) if _is_identity(repo))
         repo = clones.successor(repo_names.spelled_as_identity(typed), self._board.clock())
         return repo_names.matches(repo, known) or [repo]
 
@@ -57,7 +57,7 @@ class Repos:
         """Each name or URL under which items are filed, with the one identity that it means."""
         meanings = {
             repo: self.candidates(owner, repo)
-            for repo in self._shelf.repos(owner)
+            for repo in self._store.repos(owner)
             if not _is_identity(repo)
         }
         return {
@@ -66,11 +66,9 @@ class Repos:
             if len(found) == 1 and found[0] != repo
         }
 
-    async def relocation(
-        self, owner: str, old_repos: Collection[str], repo: str
-    ) -> Relocation | None:
+    async def plan_move(self, owner: str, old_repos: Collection[str], repo: str) -> RepoMove | None:
         """None if the old identities have nothing. A switch that is on in any of them stays on."""
-        switches = self._shelf.repos(owner)
+        switches = self._store.repos(owner)
         left = [old for old in dict.fromkeys(old_repos) if old in switches and old != repo]
         if not left:
             return None
@@ -78,22 +76,30 @@ class Repos:
         settings = RepoSettings(
             enforce=any(each.enforce for each in joined), paused=any(each.paused for each in joined)
         )
-        items = [item.but(repo=repo) for old in left for item in await self._shelf.of(owner, old)]
-        return Relocation(owner, left, repo, items, settings)
+        items = [
+            item.replace(repo=repo)
+            for old in left
+            for item in await self._store.in_repo(owner, old)
+        ]
+        return RepoMove(owner, left, repo, items, settings)
 
 
-def update(item: Item, step: Step, fields: dict[str, Any], switches: RepoSettings) -> Item:
+def update(
+    item: Item, context: StepContext, fields: dict[str, Any], switches: RepoSettings
+) -> Item:
     """Edits an item, which may move it out of the repo that has these switches."""
     if fields.get("repo", item.repo) != item.repo:
-        require(item, step, "move to another repo", _movable(item, step, switches))
-    return steps.update(item, step, fields)
+        require(item, context, "move to another repo", _movable(item, context, switches))
+    return steps.update(item, context, fields)
 
 
-def _movable(item: Item, step: Step, switches: RepoSettings) -> Lacks:
+def _movable(item: Item, context: StepContext, switches: RepoSettings) -> FailedGuards:
     if item.run:
-        yield Lack("holder", "A runner is working on it in this repo. Move it to backlog first.")
-    elif switches.enforce and item.state in HELD and not step.actor.is_person:
-        yield Lack(
+        yield FailedGuard(
+            "holder", "A runner is working on it in this repo. Move it to backlog first."
+        )
+    elif switches.enforce and item.state in HELD and not context.actor.is_person:
+        yield FailedGuard(
             "repo", "Its repo enforces hook rules, so only a person can move it, on the page."
         )
 

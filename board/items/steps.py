@@ -3,264 +3,280 @@
 from typing import Any, get_args
 
 from board.items import guards
-from board.items.guards import Lack, Lacks, Step, require
+from board.items.guards import FailedGuard, FailedGuards, StepContext, require
 from board.items.model import (
     ACTIVE,
     FINISHED,
     HELD,
-    Authority,
     Displacement,
-    Entry,
+    HistoryEntry,
     Item,
-    State,
+    ItemState,
+    MergeAuthority,
 )
 
 MAX_DISPLACED = 10
 MAX_NEWS = 10
 
-_SOURCES = {
-    State.BACKLOG: HELD | {State.READY, State.CLOSED},
-    State.READY: HELD | {State.BACKLOG},
-    State.PLAN_REVIEW: frozenset(),
-    State.EXECUTING: ACTIVE,
-    State.IN_REVIEW: {State.EXECUTING},
-    State.MERGING: {State.IN_REVIEW},
-    State.STUCK: ACTIVE,
-    State.MERGED: {State.IN_REVIEW, State.MERGING},
-    State.CLOSED: HELD | {State.BACKLOG, State.READY},
+_REACHABLE_FROM = {
+    ItemState.BACKLOG: HELD | {ItemState.READY, ItemState.CLOSED},
+    ItemState.READY: HELD | {ItemState.BACKLOG},
+    ItemState.PLAN_REVIEW: frozenset(),
+    ItemState.EXECUTING: ACTIVE,
+    ItemState.IN_REVIEW: {ItemState.EXECUTING},
+    ItemState.MERGING: {ItemState.IN_REVIEW},
+    ItemState.STUCK: ACTIVE,
+    ItemState.MERGED: {ItemState.IN_REVIEW, ItemState.MERGING},
+    ItemState.CLOSED: HELD | {ItemState.BACKLOG, ItemState.READY},
 }
-ONWARD = {
-    State.BACKLOG: State.READY,
-    State.READY: State.PLAN_REVIEW,
-    State.PLAN_REVIEW: State.EXECUTING,
-    State.EXECUTING: State.IN_REVIEW,
-    State.IN_REVIEW: State.MERGING,
-    State.MERGING: State.MERGED,
+NEXT_STATE = {
+    ItemState.BACKLOG: ItemState.READY,
+    ItemState.READY: ItemState.PLAN_REVIEW,
+    ItemState.PLAN_REVIEW: ItemState.EXECUTING,
+    ItemState.EXECUTING: ItemState.IN_REVIEW,
+    ItemState.IN_REVIEW: ItemState.MERGING,
+    ItemState.MERGING: ItemState.MERGED,
 }
-_WAYS_OUT = {
-    State.BACKLOG: "An agent starts it with claim_item (standup item claim), or a runner does.",
-    State.STUCK: "A person must answer its question on the board's page.",
-    State.MERGED: "That is final. Make a new item.",
-    State.CLOSED: "Move it to backlog to reopen it.",
+_WHAT_NEXT = {
+    ItemState.BACKLOG: "An agent starts it with claim_item (standup item claim), or a runner does.",
+    ItemState.STUCK: "A person must answer its question on the board's page.",
+    ItemState.MERGED: "That is final. Make a new item.",
+    ItemState.CLOSED: "Move it to backlog to reopen it.",
 }
-_WAYS_OUT[State.READY] = _WAYS_OUT[State.BACKLOG]
+_WHAT_NEXT[ItemState.READY] = _WHAT_NEXT[ItemState.BACKLOG]
 
 
-def create(item: Item, step: Step, fields: dict[str, Any]) -> Item:
-    require(item, step, "be made", _loosening(item, step, fields))
-    return log(item.but(**fields, state_since=step.now), step, "created")
+def create(item: Item, context: StepContext, fields: dict[str, Any]) -> Item:
+    require(item, context, "be made", _not_loosened(item, context, fields))
+    return log(item.replace(**fields, state_since=context.now), context, "created")
 
 
-def update(item: Item, step: Step, fields: dict[str, Any]) -> Item:
+def update(item: Item, context: StepContext, fields: dict[str, Any]) -> Item:
     changes = {name: value for name, value in fields.items() if getattr(item, name) != value}
-    editable = within(item, frozenset(State) - {State.MERGED})
-    require(item, step, "be edited", editable, _loosening(item, step, changes))
+    editable = within(item, frozenset(ItemState) - {ItemState.MERGED})
+    require(item, context, "be edited", editable, _not_loosened(item, context, changes))
     if not changes:
         return item
-    edited = _with_words_of(item.but(**changes), step)
-    return settle(log(edited, step, "edited", body=", ".join(changes)), step)
+    edited = _after_new_text(item.replace(**changes), context)
+    return settle(log(edited, context, "edited", body=", ".join(changes)), context)
 
 
-def claim(item: Item, step: Step) -> Item:
+def claim(item: Item, context: StepContext) -> Item:
     """Starts an item, or takes one over where it was left."""
-    is_mine = item.holder == step.actor.key and not item.run
+    is_mine = item.holder == context.actor.key and not item.run
     starts = item.state not in HELD
     require(
         item,
-        step,
+        context,
         "be claimed",
-        within(item, frozenset(State) - FINISHED),
-        guards.holder(item, step) if step.is_attended and not is_mine else (),
-        guards.dependencies(item, step) if starts else (),
+        within(item, frozenset(ItemState) - FINISHED),
+        guards.holder(item, context) if context.is_attended and not is_mine else (),
+        guards.dependencies(item, context) if starts else (),
     )
     if is_mine:
         return item
-    item = hand_over(item, step)
+    item = hand_over(item, context)
     if starts:
-        unplanned = any(guards.plan_approved(item, step))
-        return enter(item, step, State.PLAN_REVIEW if unplanned else State.EXECUTING)
+        unplanned = any(guards.plan_approved(item, context))
+        return enter(item, context, ItemState.PLAN_REVIEW if unplanned else ItemState.EXECUTING)
     return item
 
 
-def hand_over(item: Item, step: Step) -> Item:
-    item = _without_holder(item, step)
-    displaced = tuple(lost for lost in item.displaced if lost.session != step.actor.key)
-    started_by = item.started_by if step.actor.by_runner else None
-    item = item.but(holder=step.actor.key, displaced=displaced, started_by=started_by)
-    return log(item, step, "claimed")
+def hand_over(item: Item, context: StepContext) -> Item:
+    item = _without_holder(item, context)
+    displaced = tuple(lost for lost in item.displaced if lost.session != context.actor.key)
+    started_by = item.started_by if context.actor.by_runner else None
+    item = item.replace(holder=context.actor.key, displaced=displaced, started_by=started_by)
+    return log(item, context, "claimed")
 
 
-def release(item: Item, step: Step, text: str) -> Item:
+def release(item: Item, context: StepContext, text: str) -> Item:
     """The item stays where it is, for the next claimant. A displaced session lets go this way."""
-    rest = tuple(lost for lost in item.displaced if lost.session != step.actor.key)
+    rest = tuple(lost for lost in item.displaced if lost.session != context.actor.key)
     if rest != item.displaced:
-        return item.but(displaced=rest)
-    require(item, step, "be released", within(item, HELD), _in_charge(item, step))
-    return log(_without_holder(item, step).but(started_by=None), step, "released", body=text)
+        return item.replace(displaced=rest)
+    require(item, context, "be released", within(item, HELD), _person_or_holder(item, context))
+    return log(
+        _without_holder(item, context).replace(started_by=None), context, "released", body=text
+    )
 
 
-def transition(item: Item, step: Step, to: State, reason: str = "") -> Item:
+def transition(item: Item, context: StepContext, to: ItemState, reason: str = "") -> Item:
     require(
         item,
-        step,
+        context,
         f"move to {to}",
-        _path(item, step, to),
-        _in_charge(item, step) if item.state in HELD else (),
-        guards.entering(to, item, step),
-        _explained(to, reason),
+        _reachable(item, context, to),
+        _person_or_holder(item, context) if item.state in HELD else (),
+        guards.entering(to, item, context),
+        _has_reason(to, reason),
     )
     if to is item.state:
-        return _nudged(item, step)
-    if to is State.EXECUTING:
-        item = tell_worker(item, step, reason)
-    return enter(item, step, to, reason)
+        return _go_ahead(item, context)
+    if to is ItemState.EXECUTING:
+        item = tell_worker(item, context, reason)
+    return enter(item, context, to, reason)
 
 
-def request_review(item: Item, step: Step, text: str = "") -> Item:
-    asked = item.but(requested=item.tip and item.tip.number)
+def request_review(item: Item, context: StepContext, text: str = "") -> Item:
+    asked = item.replace(requested=item.tip and item.tip.number)
     require(
         item,
-        step,
+        context,
         "be put up for review",
-        within(item, frozenset({State.EXECUTING, State.IN_REVIEW})),
-        guards.holder(item, step),
-        guards.entering(State.IN_REVIEW, asked, step),
+        within(item, frozenset({ItemState.EXECUTING, ItemState.IN_REVIEW})),
+        guards.holder(item, context),
+        guards.entering(ItemState.IN_REVIEW, asked, context),
     )
-    asked = log(asked, step, "review_requested", sha=item.tip and item.tip.sha, body=text)
-    return enter(asked, step, State.IN_REVIEW)
+    asked = log(asked, context, "review_requested", sha=item.tip and item.tip.sha, body=text)
+    return enter(asked, context, ItemState.IN_REVIEW)
 
 
-def note(item: Item, step: Step, text: str) -> Item:
-    require(item, step, "take this note")
-    return log(item, step, "note", body=text)
+def note(item: Item, context: StepContext, text: str) -> Item:
+    require(item, context, "take this note")
+    return log(item, context, "note", body=text)
 
 
-def answer(item: Item, step: Step, text: str) -> Item:
-    require(item, step, "be answered", within(item, frozenset({State.STUCK})))
+def answer(item: Item, context: StepContext, text: str) -> Item:
+    require(item, context, "be answered", within(item, frozenset({ItemState.STUCK})))
     assert item.returns_to is not None
-    told = tell_worker(item, step, f"The question was: {item.question}\nThe answer is: {text}")
-    answered = log(told.running(failures=0, rounds=0, rejected=None), step, "answered", body=text)
-    return enter(answered, step, _fitting(answered, step, item.returns_to))
+    told = tell_worker(item, context, f"The question was: {item.question}\nThe answer is: {text}")
+    answered = log(
+        told.replace_run(failures=0, rounds=0, rejected=None), context, "answered", body=text
+    )
+    return enter(answered, context, _justified_state(answered, context, item.returns_to))
 
 
-def settle(item: Item, step: Step) -> Item:
+def settle(item: Item, context: StepContext) -> Item:
     """An approved plan moves an item on, and an approval that no longer holds moves it back."""
-    return enter(item, step, _fitting(item, step, item.state))
+    return enter(item, context, _justified_state(item, context, item.state))
 
 
-def enter(item: Item, step: Step, state: State, reason: str = "") -> Item:
+def enter(item: Item, context: StepContext, state: ItemState, reason: str = "") -> Item:
     if state is item.state:
         return item
-    stuck = state is State.STUCK
-    item = item.running(job=None, delay=None, needs_person=False, not_before=0).but(
+    stuck = state is ItemState.STUCK
+    item = item.replace_run(job=None, delay=None, needs_person=False, not_before=0).replace(
         state=state,
-        state_since=step.now,
+        state_since=context.now,
         question=reason if stuck else None,
         returns_to=item.state if stuck else None,
     )
     if state in FINISHED:
-        item = item.but(holder=None, run=None, displaced=(), started_by=None)
+        item = item.replace(holder=None, run=None, displaced=(), started_by=None)
     elif state not in HELD:
-        starts = state is State.READY and step.actor.is_person
-        item = _without_holder(item, step).but(started_by=step.actor.owner if starts else None)
-    return log(item, step, "moved", state=state, body=reason)
+        starts = state is ItemState.READY and context.actor.is_person
+        item = _without_holder(item, context).replace(
+            started_by=context.actor.owner if starts else None
+        )
+    return log(item, context, "moved", state=state, body=reason)
 
 
-def log(item: Item, step: Step, kind: str, body: str = "", **facts: Any) -> Item:
-    entry = Entry(
+def log(item: Item, context: StepContext, kind: str, body: str = "", **facts: Any) -> Item:
+    entry = HistoryEntry(
         number=item.version + 1,
-        at=step.now,
+        at=context.now,
         kind=kind,
-        by=step.actor,
+        by=context.actor,
         size=len(body),
         body=body,
         **{"round": item.round, **facts},
     )
-    return item.but(version=entry.number, updated_at=step.now, unsaved=(*item.unsaved, entry))
+    return item.replace(
+        version=entry.number, updated_at=context.now, unsaved=(*item.unsaved, entry)
+    )
 
 
-def tell_worker(item: Item, step: Step, news: str) -> Item:
+def tell_worker(item: Item, context: StepContext, news: str) -> Item:
     if item.run is None:
         return item
-    return _with_words_of(item, step).running(news=(*item.run.news, news)[-MAX_NEWS:])
+    return _after_new_text(item, context).replace_run(news=(*item.run.news, news)[-MAX_NEWS:])
 
 
-def within(item: Item, states: frozenset[State]) -> Lacks:
+def within(item: Item, states: frozenset[ItemState]) -> FailedGuards:
     if item.state not in states:
         yield _wrong_state(item)
 
 
-def _wrong_state(item: Item) -> Lack:
-    way_out = _WAYS_OUT.get(item.state) or f"Its next state is {ONWARD[item.state]}."
-    return Lack("state", f"It is in {item.state}. {way_out}")
+def _wrong_state(item: Item) -> FailedGuard:
+    what_next = _WHAT_NEXT.get(item.state) or f"Its next state is {NEXT_STATE[item.state]}."
+    return FailedGuard("state", f"It is in {item.state}. {what_next}")
 
 
-def _path(item: Item, step: Step, to: State) -> Lacks:
-    if to is item.state and to is not State.STUCK:
+def _reachable(item: Item, context: StepContext, to: ItemState) -> FailedGuards:
+    if to is item.state and to is not ItemState.STUCK:
         return
-    if item.state not in _SOURCES[to]:
+    if item.state not in _REACHABLE_FROM[to]:
         yield _wrong_state(item)
-    elif to is State.READY and item.state in HELD and not step.actor.is_person:
-        yield Lack("state", "Only a person puts started work back in ready. Use release_item.")
+    elif to is ItemState.READY and item.state in HELD and not context.actor.is_person:
+        yield FailedGuard(
+            "state", "Only a person puts started work back in ready. Use release_item."
+        )
 
 
-def _in_charge(item: Item, step: Step) -> Lacks:
-    if not step.actor.is_person:
-        yield from guards.holder(item, step)
+def _person_or_holder(item: Item, context: StepContext) -> FailedGuards:
+    if not context.actor.is_person:
+        yield from guards.holder(item, context)
 
 
-def _explained(to: State, reason: str) -> Lacks:
-    if to is State.STUCK and not reason:
-        yield Lack("question", "Say what a person must decide, as the reason.")
-    if to is State.CLOSED and not reason:
-        yield Lack("reason", "Say why it is closed, as the reason.")
+def _has_reason(to: ItemState, reason: str) -> FailedGuards:
+    if to is ItemState.STUCK and not reason:
+        yield FailedGuard("question", "Say what a person must decide, as the reason.")
+    if to is ItemState.CLOSED and not reason:
+        yield FailedGuard("reason", "Say why it is closed, as the reason.")
 
 
-def _loosening(item: Item, step: Step, fields: dict[str, Any]) -> Lacks:
-    if step.actor.is_person:
+def _not_loosened(item: Item, context: StepContext, fields: dict[str, Any]) -> FailedGuards:
+    if context.actor.is_person:
         return
-    looseness = get_args(Authority).index
+    looseness = get_args(MergeAuthority).index
     if looseness(fields.get("merge_authority", item.merge_authority)) > looseness(
         item.merge_authority
     ):
-        yield Lack("merge_authority", "Only a person can loosen it, on the board's page.")
+        yield FailedGuard("merge_authority", "Only a person can loosen it, on the board's page.")
     if item.needs_plan and not fields.get("needs_plan", True):
-        yield Lack("plan_approved", "Only a person can drop needs_plan, on the board's page.")
+        yield FailedGuard(
+            "plan_approved", "Only a person can drop needs_plan, on the board's page."
+        )
 
 
-def _fitting(item: Item, step: Step, state: State) -> State:
+def _justified_state(item: Item, context: StepContext, state: ItemState) -> ItemState:
     if state not in ACTIVE:
         return state
-    if any(guards.plan_approved(item, step)):
-        return State.PLAN_REVIEW
-    if state is State.PLAN_REVIEW or any(guards.review_requested(item, step)):
-        return State.EXECUTING
-    if state is State.MERGING and any(guards.entering(state, item, step)):
-        return State.IN_REVIEW
+    if any(guards.plan_approved(item, context)):
+        return ItemState.PLAN_REVIEW
+    if state is ItemState.PLAN_REVIEW or any(guards.review_requested(item, context)):
+        return ItemState.EXECUTING
+    if state is ItemState.MERGING and any(guards.entering(state, item, context)):
+        return ItemState.IN_REVIEW
     return state
 
 
-def _nudged(item: Item, step: Step) -> Item:
+def _go_ahead(item: Item, context: StepContext) -> Item:
     """A person who moves an item to where it is lets their runner go on with it, now."""
-    waits_for_runner = item.state is State.READY or item.run is not None
-    if not (step.actor.is_person and waits_for_runner):
+    waits_for_runner = item.state is ItemState.READY or item.run is not None
+    if not (context.actor.is_person and waits_for_runner):
         return item
-    if item.run and item.run.runner.owner != step.actor.owner:
+    if item.run and item.run.runner.owner != context.actor.owner:
         return item
     return log(
-        item.running(not_before=0, urged=True).but(started_by=step.actor.owner), step, "started"
+        item.replace_run(not_before=0, urged=True).replace(started_by=context.actor.owner),
+        context,
+        "started",
     )
 
 
-def _with_words_of(item: Item, step: Step) -> Item:
+def _after_new_text(item: Item, context: StepContext) -> Item:
     """A worker does what an item's text says, so a runner's owner must have seen all of it."""
-    actor = step.actor
+    actor = context.actor
     trusted = actor.by_runner or (actor.is_person and actor.owner == item.started_by)
-    return item if trusted else item.but(started_by=None)
+    return item if trusted else item.replace(started_by=None)
 
 
-def _without_holder(item: Item, step: Step) -> Item:
+def _without_holder(item: Item, context: StepContext) -> Item:
     displaced = item.displaced
-    if item.holder and item.holder != step.actor.key:
-        displaced = (*displaced, Displacement(session=item.holder, by=step.actor))[-MAX_DISPLACED:]
-    return item.but(holder=None, run=None, displaced=displaced)
+    if item.holder and item.holder != context.actor.key:
+        displaced = (*displaced, Displacement(session=item.holder, by=context.actor))[
+            -MAX_DISPLACED:
+        ]
+    return item.replace(holder=None, run=None, displaced=displaced)

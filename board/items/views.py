@@ -3,9 +3,9 @@
 from board.alerts import Alert
 from board.fields import one_line
 from board.items import guards, jobs, reviews
-from board.items.guards import Step
-from board.items.model import ACTIVE, Entry, Item, State
-from board.items.steps import ONWARD
+from board.items.guards import StepContext
+from board.items.model import ACTIVE, HistoryEntry, Item, ItemState
+from board.items.steps import NEXT_STATE
 
 EXCERPT = 500
 
@@ -32,15 +32,17 @@ def card(item: Item, blocked_by: tuple[int, ...]) -> Json:
     }
 
 
-def next_step(item: Item, step: Step) -> Json | None:
+def next_step(item: Item, context: StepContext) -> Json | None:
     """The state that comes next, and all that stands in the way."""
-    state = ONWARD.get(item.state)
-    if state is State.PLAN_REVIEW and not item.needs_plan:
-        state = State.EXECUTING
-    return {"state": state, "guards": list(guards.entering(state, item, step))} if state else None
+    state = NEXT_STATE.get(item.state)
+    if state is ItemState.PLAN_REVIEW and not item.needs_plan:
+        state = ItemState.EXECUTING
+    return (
+        {"state": state, "guards": list(guards.entering(state, item, context))} if state else None
+    )
 
 
-def entry(entry: Entry, body: str) -> Json:
+def entry(entry: HistoryEntry, body: str) -> Json:
     by = entry.by.model_dump(include={"owner", "is_person", "session_id"})
     return {**entry.model_dump(exclude_none=True), "by": by, "body": body}
 
@@ -55,9 +57,9 @@ def waiting_for(item: Item) -> str | None:
         return "your go-ahead: someone else changed what the worker is told"
     if item.run and item.run.needs_person:
         return f"your help: {_brief(item.run.delay or '')}"
-    if item.state is State.PLAN_REVIEW:
+    if item.state is ItemState.PLAN_REVIEW:
         return "plan approval" if item.plan and not reviews.of_plan(item).objections else None
-    return "approval" if item.state is State.IN_REVIEW and _needs_a_person(item) else None
+    return "approval" if item.state is ItemState.IN_REVIEW and _needs_a_person(item) else None
 
 
 def alert(item: Item) -> Alert | None:
@@ -80,8 +82,8 @@ def responsible(item: Item) -> str:
 
 
 def _needs_a_person(item: Item) -> bool:
-    step = Step(item.artifacts[-1].by, 0)
-    if not any(guards.entering(State.MERGING, item, step)):
+    context = StepContext(item.artifacts[-1].by, 0)
+    if not any(guards.entering(ItemState.MERGING, item, context)):
         return False
     return jobs.is_reviewed(item) if item.run else item.merge_authority == "needs_approval"
 

@@ -22,7 +22,7 @@ from board.presence.model import Clone, Key, Session
 from board.presence.rows import Row, encode
 from board.presence.states import Lifetimes, has_expired, standing_of
 from board.presence.writer import Writer
-from board.storage.sessions import SessionStore, saving_clone
+from board.storage.sessions import SessionStore, clone_statements
 
 T = TypeVar("T")
 Rule = Callable[[Ledger, float], T]
@@ -184,7 +184,9 @@ class Roster:
         seen, old_ids = await following.plan(ledger, seen, self.items, self._team)
         moving = await self.items.moving(owner, old_ids, repo_id)
         surplus = [known for known in ledger.clones.surplus(owner) if known.key != seen.key]
-        saving = saving_clone(seen.key, seen.model_dump_json(), [known.key for known in surplus])
+        saving = clone_statements(
+            seen.key, seen.model_dump_json(), [known.key for known in surplus]
+        )
 
         def on_commit(ledger: Ledger) -> None:
             ledger.clones.put(seen)

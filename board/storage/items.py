@@ -31,7 +31,7 @@ class RepoRow(NamedTuple):
     data: str
 
 
-class Filter(NamedTuple):
+class ItemFilter(NamedTuple):
     """Named as the columns are. None matches everything."""
 
     owner: str | None = None
@@ -44,7 +44,7 @@ class Filter(NamedTuple):
         return " AND ".join(["1", *(f"{name} = ?" for name in given)]), list(given.values())
 
 
-def saving(
+def save_statements(
     items: Sequence[ItemRow] = (), entries: Sequence[EntryRow] = (), repos: Sequence[RepoRow] = ()
 ) -> list[Statement]:
     """The statements that store these rows."""
@@ -61,13 +61,13 @@ def saving(
     return [statement for statement in statements if statement.rows]
 
 
-def forgetting(repos: Iterable[str], owner: str | None) -> Statement:
+def repo_deletion(repos: Iterable[str], owner: str | None) -> Statement:
     """The statement that drops these repos' switches: one owner's, or with None the team's."""
     sql = "DELETE FROM item_repos WHERE repo = ? AND owner = coalesce(?, owner)"
     return Statement(sql, [(repo, owner) for repo in repos])
 
 
-class ItemStore:
+class ItemTables:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._read = database.read
@@ -78,13 +78,15 @@ class ItemStore:
     async def live(self) -> list[str]:
         return [data for (data,) in await self._read("SELECT data FROM items WHERE live")]
 
-    async def some(self, ids: Iterable[int], where: Filter) -> list[str]:
+    async def with_ids(self, ids: Iterable[int], where: ItemFilter) -> list[str]:
         return [data for (data,) in await self._by_id("data", ids, where)]
 
     async def states(self, ids: Iterable[int]) -> dict[int, str]:
-        return dict(await self._by_id("id, state", ids, Filter()))
+        return dict(await self._by_id("id, state", ids, ItemFilter()))
 
-    async def page(self, where: Filter, after: Sequence[int], below: int, limit: int) -> list[str]:
+    async def page(
+        self, where: ItemFilter, after: Sequence[int], below: int, limit: int
+    ) -> list[str]:
         """By rank and id, from after that pair up to a rank."""
         condition, values = where.sql()
         rows = await self._read(
@@ -94,17 +96,17 @@ class ItemStore:
         )
         return [data for (data,) in rows]
 
-    async def every(self, where: Filter) -> list[str]:
+    async def matching(self, where: ItemFilter) -> list[str]:
         condition, values = where.sql()
         rows = await self._read(f"SELECT data FROM items WHERE {condition}", values)
         return [data for (data,) in rows]
 
-    async def owners(self, where: Filter) -> set[str]:
+    async def owners(self, where: ItemFilter) -> set[str]:
         condition, values = where.sql()
         rows = await self._read(f"SELECT DISTINCT owner FROM items WHERE {condition}", values)
         return {owner for (owner,) in rows}
 
-    async def counts(self, where: Filter) -> dict[str, int]:
+    async def counts(self, where: ItemFilter) -> dict[str, int]:
         condition, values = where.sql()
         sql = f"SELECT state, count(*) FROM items WHERE {condition} GROUP BY state"
         return dict(await self._read(sql, values))
@@ -128,7 +130,7 @@ class ItemStore:
     async def write(self, statements: Iterable[Statement]) -> None:
         await self._database.write(statements, durable=True)
 
-    async def _by_id(self, columns: str, ids: Iterable[int], where: Filter) -> list[Any]:
+    async def _by_id(self, columns: str, ids: Iterable[int], where: ItemFilter) -> list[Any]:
         if not (wanted := list(ids)):
             return []
         condition, values = where.sql()

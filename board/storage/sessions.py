@@ -11,7 +11,7 @@ _WRITE = (
 _REMOVE = "DELETE FROM sessions WHERE owner = ? AND session_id = ?"
 
 
-def saving_clone(
+def clone_statements(
     key: tuple[str, str], data: str, dropped: Sequence[tuple[str, str]]
 ) -> list[Statement]:
     """The statements that store one clone and forget others. A key is an owner and an id."""

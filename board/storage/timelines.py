@@ -15,7 +15,7 @@ _HEADS = "SELECT id, owner, session_id, epoch, seq, touched_at, about FROM timel
 _KEYED = "WHERE owner = ? AND session_id = ?"
 
 
-class Head(NamedTuple):
+class TimelineHeader(NamedTuple):
     id: int
     owner: str
     session_id: str
@@ -25,7 +25,7 @@ class Head(NamedTuple):
     about: bytes
 
 
-class Entry(NamedTuple):
+class TimelineRow(NamedTuple):
     """An event or an agent. The oldest by `at` go when there are too many."""
 
     id: str
@@ -33,8 +33,8 @@ class Entry(NamedTuple):
     data: bytes
 
 
-class Page(NamedTuple):
-    head: Head
+class TimelinePage(NamedTuple):
+    head: TimelineHeader
     agents: list[bytes]
     events: list[bytes]
     next: int
@@ -48,11 +48,11 @@ class TimelineStore:
         self,
         key: tuple[str, str],
         about: bytes,
-        agents: Sequence[Entry],
-        events: Sequence[Entry],
+        agents: Sequence[TimelineRow],
+        events: Sequence[TimelineRow],
         voids: Callable[[bytes], bool],
         now: float,
-    ) -> tuple[Head, bool]:
+    ) -> tuple[TimelineHeader, bool]:
         """Returns the timeline, and whether it is new. `voids` is asked about the stored one."""
         async with self._database.transaction() as connection:
             head = await _head(connection, key)
@@ -74,7 +74,7 @@ class TimelineStore:
             )
         return head, new
 
-    async def page(self, key: tuple[str, str], after: int, limit: int) -> Page | None:
+    async def page(self, key: tuple[str, str], after: int, limit: int) -> TimelinePage | None:
         """What changed after `after`. Pages go by change, and the events in one by time."""
         async with self._database.transaction() as connection:
             head = await _head(connection, key)
@@ -90,15 +90,17 @@ class TimelineStore:
             )
         rows = list(map(tuple, found))
         reached = rows[-1][1] if len(rows) == limit else head.seq
-        return Page(head, [row[0] for row in agents], [row[2] for row in sorted(rows)], reached)
+        return TimelinePage(
+            head, [row[0] for row in agents], [row[2] for row in sorted(rows)], reached
+        )
 
-    async def newest(self, owner: str, skip: int = 0) -> list[Head]:
+    async def newest(self, owner: str, skip: int = 0) -> list[TimelineHeader]:
         query = f"{_HEADS} WHERE owner = ? ORDER BY touched_at DESC, id DESC LIMIT -1 OFFSET ?"
-        return [Head(*row) for row in await self._database.read(query, (owner, skip))]
+        return [TimelineHeader(*row) for row in await self._database.read(query, (owner, skip))]
 
-    async def untouched_since(self, moment: float) -> list[Head]:
+    async def untouched_since(self, moment: float) -> list[TimelineHeader]:
         rows = await self._database.read(f"{_HEADS} WHERE touched_at < ?", (moment,))
-        return [Head(*row) for row in rows]
+        return [TimelineHeader(*row) for row in rows]
 
     async def touch(self, keys: Iterable[tuple[str, str]], now: float) -> None:
         async with self._database.transaction() as connection:
@@ -110,7 +112,7 @@ class TimelineStore:
         async with self._database.transaction() as connection:
             await connection.execute(f"DELETE FROM timelines {_KEYED}", key)
 
-    async def remove(self, head: Head) -> None:
+    async def remove(self, head: TimelineHeader) -> None:
         """Unless it has been touched since it was read."""
         async with self._database.transaction() as connection:
             await connection.execute(
@@ -118,14 +120,18 @@ class TimelineStore:
             )
 
 
-async def _head(connection: Connection, key: tuple[str, str]) -> Head | None:
+async def _head(connection: Connection, key: tuple[str, str]) -> TimelineHeader | None:
     rows = await connection.execute_fetchall(f"{_HEADS} {_KEYED}", key)
-    return next((Head(*row) for row in rows), None)
+    return next((TimelineHeader(*row) for row in rows), None)
 
 
 async def _merge(
-    connection: Connection, head: Head, table: str, entries: Sequence[Entry], limit: int
-) -> Head:
+    connection: Connection,
+    head: TimelineHeader,
+    table: str,
+    entries: Sequence[TimelineRow],
+    limit: int,
+) -> TimelineHeader:
     """An entry that has not changed keeps its number, so readers do not get it again."""
     if not entries:
         return head

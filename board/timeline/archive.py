@@ -12,7 +12,7 @@ from board.loops import repeat
 from board.presence.inputs import Batch
 from board.presence.model import Key
 from board.presence.rows import Row
-from board.storage.timelines import Entry, Head, TimelineStore
+from board.storage.timelines import TimelineHeader, TimelineRow, TimelineStore
 from board.timeline.inputs import About, Upload
 from board.web.hub import Viewer, frame
 
@@ -39,8 +39,8 @@ class Archive:
         head, new = await self._store.save(
             key,
             to_json({**dict(upload.about), "skew": skew}),
-            [Entry(agent.id, now, to_json(agent)) for agent in upload.agents],
-            [Entry(e.id, e.at, to_json(e, exclude_none=True)) for e in upload.events],
+            [TimelineRow(agent.id, now, to_json(agent)) for agent in upload.agents],
+            [TimelineRow(e.id, e.at, to_json(e, exclude_none=True)) for e in upload.events],
             lambda earlier: upload.reset or upload.about.voids(About.model_validate_json(earlier)),
             now,
         )
@@ -105,21 +105,21 @@ class Archive:
     async def keep_sweeping(self) -> None:
         await repeat(SWEEP_EVERY, self.sweep)
 
-    async def _drop_ended(self, heads: Iterable[Head]) -> None:
+    async def _drop_ended(self, heads: Iterable[TimelineHeader]) -> None:
         for head in heads:
             if not self._board.roster.row(_key(head)) and _key(head) not in self._ended:
                 await self._store.remove(head)
 
-    def _ended_at(self, head: Head) -> float | None:
+    def _ended_at(self, head: TimelineHeader) -> float | None:
         if self._board.roster.row(_key(head)):
             return None
         return max(head.touched_at, self._ended.get(_key(head), 0))
 
-    def _has_expired(self, head: Head) -> bool:
+    def _has_expired(self, head: TimelineHeader) -> bool:
         ended_at = self._ended_at(head)
         return ended_at is not None and self._board.clock() - ended_at > self._ttl
 
-    def _describe(self, head: Head) -> dict[str, object]:
+    def _describe(self, head: TimelineHeader) -> dict[str, object]:
         row = self._board.roster.row(_key(head))
         return {
             "session_id": head.session_id,
@@ -134,7 +134,7 @@ class Archive:
             viewer.offer("changed", _CHANGED)
 
 
-def _key(head: Head) -> Key:
+def _key(head: TimelineHeader) -> Key:
     return Key(head.owner, head.session_id)
 
 

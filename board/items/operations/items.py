@@ -11,9 +11,18 @@ from board.errors import Invalid, NotFound, Unavailable
 from board.fields import Count, Many, Name, as_name
 from board.items import artifacts, holders, repos, steps, views
 from board.items.artifacts import Artifact
-from board.items.desk import Call
-from board.items.fields import MAX_LONG_TEXT, About, Change, FromClone, Number, Prose, Signed, Words
-from board.items.model import Authority, Item, Priority, RepoSettings, State
+from board.items.call import Call
+from board.items.fields import (
+    MAX_LONG_TEXT,
+    ChangeRequest,
+    CloneRequest,
+    ItemRequest,
+    NonBlankProse,
+    Number,
+    Prose,
+    SessionRequest,
+)
+from board.items.model import Item, ItemState, MergeAuthority, Priority, RepoSettings
 from board.items.operations.registry import Audience, operation
 from board.items.views import Json
 from board.presence.model import Key
@@ -26,16 +35,17 @@ Dependencies = Annotated[
 ]
 TypedRepo = Annotated[Name | None, Field(description="A repo's identity, name or clone URL")]
 # One enum, since the error of a union names only its first member's choices.
-StateOrAll = StrEnum("StateOrAll", [*State, "all"])  # type: ignore[misc]
+StateOrAll = StrEnum("StateOrAll", [*ItemState, "all"])  # type: ignore[misc]
 
 
-class Details(Signed, FromClone):
+class ItemFields(SessionRequest, CloneRequest):
     body: Annotated[Prose | None, Field(description="What is to be done")] = None
     priority: Annotated[Priority | None, Field(description="At first, normal")] = None
     depends_on: Dependencies | None = None
     needs_plan: Annotated[bool | None, Field(description="A plan must be approved first")] = None
     merge_authority: Annotated[
-        Authority | None, Field(description="At first, needs_approval. Only a person loosens it")
+        MergeAuthority | None,
+        Field(description="At first, needs_approval. Only a person loosens it"),
     ] = None
 
     def given(self) -> dict[str, Any]:
@@ -43,22 +53,22 @@ class Details(Signed, FromClone):
         return self.model_dump(exclude_none=True, exclude=others)
 
 
-class Creation(Details):
+class CreateItemRequest(ItemFields):
     title: Title
     repo: TypedRepo = None
 
 
-class Edit(Details, Change):
+class UpdateItemRequest(ItemFields, ChangeRequest):
     title: Title | None = None
     repo: TypedRepo = None
 
 
-class Reading(About):
+class GetItemRequest(ItemRequest):
     before: Annotated[Number | None, Field(description="Page back from this entry")] = None
     limit: Annotated[int, Field(ge=1, le=200, description="Entries of history")] = 15
 
 
-class Listing(Signed, FromClone):
+class ListItemsRequest(SessionRequest, CloneRequest):
     repo: TypedRepo = None
     state: Annotated[StateOrAll | None, Field(description="By default, all that is unfinished")] = (
         None
@@ -69,74 +79,76 @@ class Listing(Signed, FromClone):
     limit: Annotated[int, Field(ge=1, le=200)] = 25
 
 
-class Excerpt(About):
+class GetArtifactRequest(ItemRequest):
     artifact: Annotated[Number, Field(description="Its number in the item's history")]
     offset: Annotated[Count, Field(le=MAX_LONG_TEXT, description="In characters")] = 0
     limit: Annotated[int, Field(ge=1, le=MAX_LONG_TEXT, description="Characters")] = 20_000
 
 
-class Remark(Change):
+class OptionalTextRequest(ChangeRequest):
     text: Prose = ""
 
 
-class Statement(Change):
-    text: Words
+class TextRequest(ChangeRequest):
+    text: NonBlankProse
 
 
-class Move(Change):
-    to: State
+class TransitionRequest(ChangeRequest):
+    to: ItemState
     reason: Annotated[Prose, Field(description="Required for stuck and closed")] = ""
     dry_run: Annotated[bool, Field(description="Only check the guards")] = False
 
 
-class Recording(Artifact, Change):
+class RecordArtifactRequest(Artifact, ChangeRequest):
     pass
 
 
 @operation()
-async def create_item(call: Call, request: Creation) -> Json:
+async def create_item(call: Call, request: CreateItemRequest) -> Json:
     """Add an item to the backlog. Without `repo`, it is in the session's own."""
-    desk, fields = call.desk, request.given()
-    await desk.board.roster.recognise(call.owner, request.repo, request.clone)
+    service, fields = call.service, request.given()
+    await service.board.roster.recognise(call.owner, request.repo, request.clone)
     blank = Item(
-        id=desk.shelf.last_id + 1,
+        id=service.store.last_id + 1,
         owner=call.owner,
         repo=_repo_for(call, request),
         title=request.title,
-        created_at=desk.board.clock(),
+        created_at=service.board.clock(),
     )
-    await desk.shelf.check_dependencies(call.owner, blank.id, request.depends_on or ())
-    item = steps.create(blank, await desk.step(blank, call.actor(request.session_id)), fields)
-    await desk.commit(None, item)
+    await service.store.check_dependencies(call.owner, blank.id, request.depends_on or ())
+    item = steps.create(
+        blank, await service.step_context(blank, call.actor(request.session_id)), fields
+    )
+    await service.commit(None, item)
     return {**await call.describe(item), "body": item.body}
 
 
 @operation()
-async def update_item(call: Call, request: Edit) -> Json:
+async def update_item(call: Call, request: UpdateItemRequest) -> Json:
     """Change the fields that are given."""
-    desk, fields = call.desk, request.given()
-    await desk.board.roster.recognise(call.owner, request.repo, request.clone)
-    await desk.shelf.check_dependencies(call.owner, request.id, request.depends_on or ())
-    before = await desk.shelf.get(call.owner, request.id)
+    service, fields = call.service, request.given()
+    await service.board.roster.recognise(call.owner, request.repo, request.clone)
+    await service.store.check_dependencies(call.owner, request.id, request.depends_on or ())
+    before = await service.store.get(call.owner, request.id)
     if request.repo and request.repo != before.repo:
-        fields["repo"] = desk.repos.resolve(call.owner, request.repo)
-    switches = desk.shelf.repos(call.owner)[before.repo]
+        fields["repo"] = service.repos.resolve(call.owner, request.repo)
+    switches = service.store.repos(call.owner)[before.repo]
     rule = partial(repos.update, fields=fields, switches=switches)
     item = await call.apply(request, rule, as_holder=False)
-    is_unused = item.repo != before.repo and not await desk.owners_in(call.owner, before.repo)
+    is_unused = item.repo != before.repo and not await service.owners_in(call.owner, before.repo)
     if is_unused and switches == RepoSettings():
         with suppress(Unavailable):  # The edit is saved, and an empty repo does no harm.
-            await desk.move(call.owner, before.repo, item.repo)
+            await service.move(call.owner, before.repo, item.repo)
     return {**await call.describe(item), "body": item.body}
 
 
 @operation(writes=False)
-async def get_item(call: Call, request: Reading) -> Json:
+async def get_item(call: Call, request: GetItemRequest) -> Json:
     """Read an item, its newest history, and in `next` what its next step lacks. An entry whose
     `size` is more than its `body` shows is whole in get_artifact."""
-    item = await call.desk.shelf.get(call.owner, request.id)
+    item = await call.service.store.get(call.owner, request.id)
     before = min(request.before or item.version + 1, item.version + 1)
-    history = await call.desk.shelf.history(item, before, request.limit, views.EXCERPT)
+    history = await call.service.store.history(item, before, request.limit, views.EXCERPT)
     return {
         **await call.describe(item),
         "body": item.body,
@@ -147,49 +159,49 @@ async def get_item(call: Call, request: Reading) -> Json:
 
 
 @operation(writes=False)
-async def list_items(call: Call, request: Listing) -> Json:
+async def list_items(call: Call, request: ListItemsRequest) -> Json:
     """List items by priority and then age, with finished ones last and newest first."""
-    shelf = call.desk.shelf
-    await call.desk.board.roster.recognise(call.owner, request.repo, request.clone)
-    repo = call.desk.repos.as_filter(call.owner, request.repo)
-    page = await shelf.page(call.owner, repo, request.state, request.cursor, request.limit)
-    blockers = await shelf.blockers(page.items)
+    store = call.service.store
+    await call.service.board.roster.recognise(call.owner, request.repo, request.clone)
+    repo = call.service.repos.as_filter(call.owner, request.repo)
+    page = await store.page(call.owner, repo, request.state, request.cursor, request.limit)
+    blockers = await store.blockers(page.items)
     cards = [views.card(item, blockers[item.id]) for item in page.items]
     return {"items": cards, "cursor": page.cursor}
 
 
 @operation(writes=False)
-async def get_artifact(call: Call, request: Excerpt) -> Json:
+async def get_artifact(call: Call, request: GetArtifactRequest) -> Json:
     """Read the text of a plan, diff, review or any other entry of an item's history."""
-    shelf, number = call.desk.shelf, request.artifact
-    item = await shelf.get(call.owner, request.id)
+    store, number = call.service.store, request.artifact
+    item = await store.get(call.owner, request.id)
     if number > item.version:
         raise NotFound(f"artifact: item {item.id} has no entry {number}")
-    entry, body = await shelf.entry(item, number, request.limit, request.offset)
+    entry, body = await store.entry(item, number, request.limit, request.offset)
     end = request.offset + len(body)
     return {**views.entry(entry, body), "next_offset": end if end < entry.size else None}
 
 
 @operation(Audience.AGENT)
-async def claim_item(call: Call, request: Change) -> Json:
+async def claim_item(call: Call, request: ChangeRequest) -> Json:
     """Take an item and start on it, or take over one whose holder has gone."""
     if request.session_id is None:
         raise Invalid("session_id: required, because an item is held by a session")
     item = await call.apply(request, steps.claim)
-    if holders.row_of(call.desk.board.roster, item) != item.holder:
+    if holders.row_of(call.service.board.roster, item) != item.holder:
         # It held the item already, but its row was gone, done or parked.
-        await call.desk.commit_with_rows(item, item.but(unsaved=()))
+        await call.service.commit_with_rows(item, item.replace(unsaved=()))
     return await call.describe(item)
 
 
 @operation()
-async def release_item(call: Call, request: Remark) -> Json:
+async def release_item(call: Call, request: OptionalTextRequest) -> Json:
     """Let go of an item. It stays in its state, for the next session that claims it."""
     return await call.describe(await call.apply(request, partial(steps.release, text=request.text)))
 
 
 @operation()
-async def record_artifact(call: Call, request: Recording) -> Json:
+async def record_artifact(call: Call, request: RecordArtifactRequest) -> Json:
     """Record a plan, commit, diff, test run or merge as the holder, or review another's plan or
     commit. A new plan or commit voids the approval of the last."""
     rule = partial(artifacts.record, artifact=request)
@@ -197,42 +209,42 @@ async def record_artifact(call: Call, request: Recording) -> Json:
 
 
 @operation(Audience.AGENT)
-async def request_review(call: Call, request: Remark) -> Json:
+async def request_review(call: Call, request: OptionalTextRequest) -> Json:
     """Ask for a review of the newest recorded commit. Someone else gives it, later."""
     rule = partial(steps.request_review, text=request.text)
     return await call.describe(await call.apply(request, rule))
 
 
 @operation()
-async def transition(call: Call, request: Move) -> Json:
+async def transition(call: Call, request: TransitionRequest) -> Json:
     """Move an item to another state. A refusal lists each guard that failed, with its remedy."""
     rule = partial(steps.transition, to=request.to, reason=request.reason)
     return await call.describe(await call.apply(request, rule, dry_run=request.dry_run))
 
 
 @operation()
-async def note(call: Call, request: Statement) -> Json:
+async def note(call: Call, request: TextRequest) -> Json:
     """Add a remark to an item's history."""
     rule = partial(steps.note, text=request.text)
     return await call.describe(await call.apply(request, rule, as_holder=False))
 
 
 @operation()
-async def ask(call: Call, request: Statement) -> Json:
+async def ask(call: Call, request: TextRequest) -> Json:
     """Put a question to a person. The item is stuck until the answer is in its history."""
-    rule = partial(steps.transition, to=State.STUCK, reason=request.text)
+    rule = partial(steps.transition, to=ItemState.STUCK, reason=request.text)
     return await call.describe(await call.apply(request, rule))
 
 
 @operation(Audience.PERSON)
-async def answer(call: Call, request: Statement) -> Json:
+async def answer(call: Call, request: TextRequest) -> Json:
     """Answer a stuck item's question, which returns it to the state that it was in."""
     return await call.describe(await call.apply(request, partial(steps.answer, text=request.text)))
 
 
-def _repo_for(call: Call, request: Creation) -> str:
+def _repo_for(call: Call, request: CreateItemRequest) -> str:
     if request.repo is not None:
-        return call.desk.repos.resolve(call.owner, request.repo)
-    if row := call.desk.board.roster.row(Key(call.owner, request.session_id or "")):
-        return row.session.repo_id or call.desk.repos.resolve(call.owner, row.session.repo)
+        return call.service.repos.resolve(call.owner, request.repo)
+    if row := call.service.board.roster.row(Key(call.owner, request.session_id or "")):
+        return row.session.repo_id or call.service.repos.resolve(call.owner, row.session.repo)
     raise Invalid("repo: required, unless session_id names a session on the board")

@@ -6,7 +6,7 @@ from inspect import cleandoc
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from board.errors import Forbidden, NotFound
-from board.items.desk import Call
+from board.items.call import Call
 from board.items.fields import Input
 from board.items.views import Json
 
@@ -40,7 +40,7 @@ class Operation(NamedTuple):
 
     async def run(self, call: Call, request: Input) -> Json:
         work = self.handler(call, request)
-        return await (call.desk.in_turn(work) if self.writes else work)
+        return await (call.service.in_turn(work) if self.writes else work)
 
 
 OPERATIONS: dict[str, Operation] = {}

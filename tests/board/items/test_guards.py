@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from board.errors import Conflict
 from board.items import artifacts, steps
 from board.items.artifacts import Artifact
-from board.items.guards import Step
-from board.items.model import Actor, Item, State
+from board.items.guards import StepContext
+from board.items.model import Actor, Item, ItemState
 from tests.support.items import REPO, A, B, C, Party
 
 
@@ -170,7 +170,7 @@ ACTORS = [
 ]
 HAPPY = [(0, "claim"), (0, "commit"), (0, "request"), (1, "approve"), (0, "merge"), (0, "merged")]
 MOVES = ["claim", "commit", "request", "approve", "changes", "merge", "answer"]
-MOVES += ["release", "pre_approved", "agent_judgement", "needs_approval", *State]
+MOVES += ["release", "pre_approved", "agent_judgement", "needs_approval", *ItemState]
 DETOURS = st.lists(
     st.tuples(st.integers(0, 4), st.sampled_from(MOVES), st.sampled_from([A, B, C])), max_size=3
 )
@@ -181,8 +181,8 @@ def play(item, step, move, sha):
         return artifacts.record(item, step, Artifact(kind=move, sha=sha))
     if move in ("approve", "changes"):
         return artifacts.record(item, step, Artifact(kind="code_review", sha=sha, verdict=move))
-    if move in list(State):
-        return steps.transition(item, step, State(move), "why")
+    if move in list(ItemState):
+        return steps.transition(item, step, ItemState(move), "why")
     if move == "claim":
         return steps.claim(item, step) if step.actor.session_id else item
     rule = {"request": steps.request_review, "answer": steps.answer, "release": steps.release}
@@ -200,7 +200,7 @@ def test_nothing_is_merged_without_a_valid_approval_of_its_tip(script):
         actor = stand_in if swapped and move == "approve" else usual
         for who, what, sha in [*detours, (actor, move, item.tip.sha if item.tip else A)]:
             with contextlib.suppress(Conflict):
-                item = play(item, Step(ACTORS[who], 0), what, sha)
+                item = play(item, StepContext(ACTORS[who], 0), what, sha)
     event(item.state)
     if item.state != "merged":
         return

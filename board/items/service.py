@@ -1,49 +1,46 @@
 """Changes to items: one at a time, on disk, and only then shown."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Awaitable, Collection, Hashable, Sequence
+from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
-from board.auth.signing import Credential
 from board.core import Board
 from board.items import holders, steps, views
-from board.items.fields import Change
-from board.items.guards import Step
-from board.items.model import Actor, Item, State
-from board.items.repos import Relocation, Repos
-from board.items.shelf import Shelf
+from board.items.guards import StepContext
+from board.items.model import Actor, Item, ItemState
+from board.items.repos import RepoMove, RepoResolver
+from board.items.store import ItemStore
 from board.presence.held_items import Transfer
 from board.presence.identities import is_qualified
 from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
-from board.presence.model import Key, name_of
+from board.presence.model import name_of
 from board.presence.rows import Row
 from board.storage.database import Statement
-from board.storage.items import ItemStore
+from board.storage.items import ItemTables
 from board.web.hub import frame
 
 T = TypeVar("T")
-Rule = Callable[[Item, Step], Item]
 
 
-class Desk(ItemLayer):
+class ItemService(ItemLayer):
     def __init__(self, board: Board) -> None:
         self.board = board
-        self.shelf = Shelf(ItemStore(board.database), board.roster.scope)
-        self.repos = Repos(board, self.shelf)
+        self.store = ItemStore(ItemTables(board.database), board.roster.scope)
+        self.repos = RepoResolver(board, self.store)
         self._lock = asyncio.Lock()
         self._has_turn: asyncio.Task[Any] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def open(self) -> None:
-        items = await self.shelf.load()
+        items = await self.store.load()
         for item in items:
             self._alert(item)
         for owner in {item.owner for item in items}:
             await self._show_holders(owner, [item for item in items if item.owner == owner])
-        for owner in self.shelf.owners:
+        for owner in self.store.owners:
             await self.file_strays(owner)
         self.board.roster.items = self
         self.board.roster.listen(self._notice_repo)
@@ -66,10 +63,12 @@ class Desk(ItemLayer):
         task.add_done_callback(self._tasks.discard)
         return asyncio.shield(task)
 
-    async def step(self, item: Item, actor: Actor, version: int | None = None) -> Step:
-        now, blockers = self.board.clock(), await self.shelf.blockers([item])
+    async def step_context(
+        self, item: Item, actor: Actor, version: int | None = None
+    ) -> StepContext:
+        now, blockers = self.board.clock(), await self.store.blockers([item])
         attended = holders.is_attended(self.board.roster, item, now)
-        return Step(actor, now, version, blockers[item.id], attended)
+        return StepContext(actor, now, version, blockers[item.id], attended)
 
     async def commit(self, before: Item | None, item: Item) -> None:
         if item == before:
@@ -77,11 +76,11 @@ class Desk(ItemLayer):
         if before and (before.holder, before.job) != (item.holder, item.job):
             await self.commit_with_rows(before, item)
         elif before and holders.for_presence(before) != holders.for_presence(item):
-            await self._show_holders(item.owner, [item], self.shelf.saving(item))
+            await self._show_holders(item.owner, [item], self.store.save_statements(item))
         else:
-            await self.shelf.save(item)
+            await self.store.save(item)
         await self.announce(item, before.repo if before else None)
-        if before and item.state is State.MERGED and before.state is not State.MERGED:
+        if before and item.state is ItemState.MERGED and before.state is not ItemState.MERGED:
             news = f"Merged in {item.repo_name}: #{item.id} {item.title}"
             self.board.alerts.announce(views.responsible(before), news)
 
@@ -90,21 +89,21 @@ class Desk(ItemLayer):
         await self.board.roster.change(
             item.owner,
             lambda ledger, now: holders.arrange_rows(ledger, before, item, now),
-            lambda _, now: self._enclosure([item], self.shelf.saving(item)),
+            lambda _, now: self._enclosure([item], self.store.save_statements(item)),
         )
 
     def transferring(self, transfer: Transfer, now: float) -> Enclosure:
         roster, changed = self.board.roster, []
         for held in transfer.items:
-            item = self.shelf.live(held.holder.owner)[held.id]
-            step = Step(holders.agent(roster, transfer.heir or held.holder), now)
+            item = self.store.live(held.holder.owner)[held.id]
+            context = StepContext(holders.agent(roster, transfer.heir or held.holder), now)
             if item.run and (transfer.heir is None or holders.is_attended(roster, item, now)):
                 continue  # A runner takes its own work up again.
             if transfer.heir is None:
-                changed.append(steps.release(item, step, ""))
+                changed.append(steps.release(item, context, ""))
             elif transfer.heir != item.holder:
-                changed.append(steps.hand_over(item, step))
-        enclosure = self._enclosure(changed, self.shelf.saving(*changed))
+                changed.append(steps.hand_over(item, context))
+        enclosure = self._enclosure(changed, self.store.save_statements(*changed))
 
         def on_commit(ledger: Ledger) -> None:
             enclosure.on_commit(ledger)
@@ -114,14 +113,16 @@ class Desk(ItemLayer):
         return enclosure._replace(on_commit=on_commit)
 
     async def owners_in(self, owner: str, repo_id: str) -> set[str]:
-        return await self.shelf.owners_in(owner, repo_id)
+        return await self.store.owners_in(owner, repo_id)
 
     async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> Enclosure:
-        move = await self.repos.relocation(owner, old_ids, repo_id)
+        move = await self.repos.plan_move(owner, old_ids, repo_id)
         if move is None:
             return Enclosure()
-        switches = self.shelf.moving_switches(owner, move.old_repos, repo_id, move.settings)
-        enclosure = self._enclosure(move.items, [*self.shelf.saving(*move.items), *switches])
+        switches = self.store.switch_move_statements(owner, move.old_repos, repo_id, move.settings)
+        enclosure = self._enclosure(
+            move.items, [*self.store.save_statements(*move.items), *switches]
+        )
 
         def on_commit(ledger: Ledger) -> None:
             enclosure.on_commit(ledger)
@@ -140,7 +141,7 @@ class Desk(ItemLayer):
 
     async def announce(self, item: Item, former_repo: str | None = None) -> None:
         """Tells viewers of a committed item, and those of the repo that it was in."""
-        blockers = await self.shelf.blockers([item])
+        blockers = await self.store.blockers([item])
         card = views.card(item, blockers[item.id])
         for repo in {item.repo, former_repo or item.repo}:
             self.push(item.owner, repo, "item", item.id, card)
@@ -158,8 +159,8 @@ class Desk(ItemLayer):
         else:
             self.board.alerts.clear(item.owner, item.claim)
 
-    def _announce_move(self, move: Relocation) -> None:
-        switches = self.shelf.repos(move.owner)
+    def _announce_move(self, move: RepoMove) -> None:
+        switches = self.store.repos(move.owner)
         switches[move.repo] = move.settings
         for old in move.old_repos:
             del switches[old]
@@ -176,11 +177,11 @@ class Desk(ItemLayer):
         if after is None or (before and before.session.repo_id == after.session.repo_id):
             return
         owner = after.session.owner
-        if after.session.repo_id and not all(map(is_qualified, self.shelf.repos(owner))):
+        if after.session.repo_id and not all(map(is_qualified, self.store.repos(owner))):
             self.in_turn(self.file_strays(owner))
 
     async def _announce_latest(self, item: Item) -> None:
-        await self.announce(await self.shelf.get(item.owner, item.id))
+        await self.announce(await self.store.get(item.owner, item.id))
 
     async def _show_holders(
         self, owner: str, items: list[Item], statements: Sequence[Statement] = ()
@@ -194,46 +195,8 @@ class Desk(ItemLayer):
 
     def _enclosure(self, items: list[Item], statements: Sequence[Statement]) -> Enclosure:
         def on_commit(ledger: Ledger) -> None:
-            self.shelf.remember(*items)
+            self.store.remember(*items)
             for item in items:
                 ledger.note_holder(item.id, holders.for_presence(item))
 
         return Enclosure(statements, on_commit)
-
-
-class Call(NamedTuple):
-    """One caller's use of the desk."""
-
-    desk: Desk
-    credential: Credential
-
-    @property
-    def owner(self) -> str:
-        return self.credential.owner
-
-    def actor(self, session_id: str | None, item: Item | None = None) -> Actor:
-        """A token that names no session is the item's live holder, if that is its owner's."""
-        roster, holder = self.desk.board.roster, item.holder if item else None
-        if self.credential.is_person:
-            return Actor(owner=self.owner, is_person=True)
-        if session_id:
-            return holders.agent(roster, Key(self.owner, session_id))
-        if holder and holder.owner == self.owner and roster.row(holder):
-            return holders.agent(roster, holder)
-        return Actor(owner=self.owner)
-
-    async def apply(
-        self, request: Change, rule: Rule, as_holder: bool = True, dry_run: bool = False
-    ) -> Item:
-        """Only within `Desk.in_turn`."""
-        before = await self.desk.shelf.get(self.owner, request.id)
-        actor = self.actor(request.session_id, before if as_holder else None)
-        item = rule(before, await self.desk.step(before, actor, request.version))
-        if dry_run:
-            return before
-        await self.desk.commit(before, item)
-        return item
-
-    async def describe(self, item: Item) -> views.Json:
-        step = await self.desk.step(item, self.actor(None))
-        return {**views.card(item, step.blocked_by), "next": views.next_step(item, step)}

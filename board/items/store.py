@@ -5,37 +5,45 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, get_args
 
 from board.errors import Invalid, NotFound
-from board.items.model import FINISHED, Entry, Item, Priority, RepoSettings, State
+from board.items.model import FINISHED, HistoryEntry, Item, ItemState, Priority, RepoSettings
 from board.presence.roster import TEAM
 from board.storage.database import Statement
-from board.storage.items import EntryRow, Filter, ItemRow, ItemStore, RepoRow, forgetting, saving
+from board.storage.items import (
+    EntryRow,
+    ItemFilter,
+    ItemRow,
+    ItemTables,
+    RepoRow,
+    repo_deletion,
+    save_statements,
+)
 
 # Finished items rank after all others, the newest first.
 _FINISHED_FROM, _LAST_RANK = 100, 2**50
 
 
-class Page(NamedTuple):
+class ItemPage(NamedTuple):
     items: list[Item]
     cursor: str | None
 
 
-class Shelf:
-    def __init__(self, store: ItemStore, scope: Callable[[str], str]) -> None:
-        self._store = store
+class ItemStore:
+    def __init__(self, tables: ItemTables, scope: Callable[[str], str]) -> None:
+        self._tables = tables
         self._scope = scope
         self._live: defaultdict[str, dict[int, Item]] = defaultdict(dict)
         self._repos: defaultdict[str, dict[str, RepoSettings]] = defaultdict(dict)
         self.last_id = 0
-        # Those who had items or switches when the shelf was loaded.
+        # Those who had items or switches when the store was loaded.
         self.owners: set[str] = set()
 
     async def load(self) -> list[Item]:
         """Returns the live items."""
-        self.last_id = await self._store.last_id()
-        for owner, repo, data in await self._store.repos():
+        self.last_id = await self._tables.last_id()
+        for owner, repo, data in await self._tables.repos():
             self.repos(owner)[repo] = RepoSettings.model_validate_json(data)
             self.owners.add(owner)
-        items = [Item.model_validate_json(data) for data in await self._store.live()]
+        items = [Item.model_validate_json(data) for data in await self._tables.live()]
         for item in items:
             self.live(item.owner)[item.id] = item
         return items
@@ -48,37 +56,37 @@ class Shelf:
         return self._repos[self._scope(owner)]
 
     async def get(self, owner: str, id: int) -> Item:
-        if item := self.live(owner).get(id) or next(iter(await self._some(owner, [id])), None):
+        if item := self.live(owner).get(id) or next(iter(await self._with_ids(owner, [id])), None):
             return item
         raise NotFound(f"id: there is no item {id}")
 
     async def page(
         self, owner: str, repo: str | None, state: str | None, cursor: str | None, limit: int
-    ) -> Page:
+    ) -> ItemPage:
         """With no state, what is unfinished. With `all`, everything."""
         where = self._filter(owner, repo)._replace(state=None if state == "all" else state)
         after = [int(part) for part in (cursor or "0-0").split("-")]
         below = _LAST_RANK + 1 if state else _FINISHED_FROM
-        found = await self._store.page(where, after, below, limit + 1)
+        found = await self._tables.page(where, after, below, limit + 1)
         items = [Item.model_validate_json(data) for data in found[:limit]]
-        return Page(items, f"{rank(items[-1])}-{items[-1].id}" if found[limit:] else None)
+        return ItemPage(items, f"{rank(items[-1])}-{items[-1].id}" if found[limit:] else None)
 
-    async def of(self, owner: str, repo: str) -> list[Item]:
+    async def in_repo(self, owner: str, repo: str) -> list[Item]:
         """Every item that is filed under exactly this identity or name."""
-        found = await self._store.every(self._filter(owner)._replace(repo=repo))
+        found = await self._tables.matching(self._filter(owner)._replace(repo=repo))
         return [Item.model_validate_json(data) for data in found]
 
     async def owners_in(self, owner: str, repo: str) -> set[str]:
-        return await self._store.owners(self._filter(owner)._replace(repo=repo))
+        return await self._tables.owners(self._filter(owner)._replace(repo=repo))
 
     async def counts(self, owner: str, repo: str | None) -> dict[str, int]:
-        return await self._store.counts(self._filter(owner, repo))
+        return await self._tables.counts(self._filter(owner, repo))
 
     async def blockers(self, items: list[Item]) -> dict[int, tuple[int, ...]]:
         """For each item, its dependencies that are not done."""
-        states = await self._store.states({id for item in items for id in item.depends_on})
+        states = await self._tables.states({id for item in items for id in item.depends_on})
         return {
-            item.id: tuple(id for id in item.depends_on if State(states[id]) not in FINISHED)
+            item.id: tuple(id for id in item.depends_on if ItemState(states[id]) not in FINISHED)
             for item in items
         }
 
@@ -87,7 +95,7 @@ class Shelf:
         while wanted:
             if id in wanted:
                 raise Invalid(f"depends_on: item {id} would depend on itself, which is a cycle")
-            found = await self._some(owner, wanted)
+            found = await self._with_ids(owner, wanted)
             if missing := wanted - {item.id for item in found}:
                 raise Invalid(f"depends_on: there is no item {min(missing)}")
             if id > self.last_id:
@@ -97,24 +105,24 @@ class Shelf:
 
     async def history(
         self, item: Item, before: int, limit: int, length: int, start: int = 0
-    ) -> list[tuple[Entry, str]]:
-        rows = await self._store.history(item.id, before, limit, start, length)
-        return [(Entry.model_validate_json(data), body) for data, body in rows]
+    ) -> list[tuple[HistoryEntry, str]]:
+        rows = await self._tables.history(item.id, before, limit, start, length)
+        return [(HistoryEntry.model_validate_json(data), body) for data, body in rows]
 
     async def entry(
         self, item: Item, number: int, length: int, start: int = 0
-    ) -> tuple[Entry, str]:
+    ) -> tuple[HistoryEntry, str]:
         [found] = await self.history(item, number + 1, 1, length, start)
         return found
 
     async def save(self, *items: Item) -> None:
-        await self._store.write(self.saving(*items))
+        await self._tables.write(self.save_statements(*items))
         self.remember(*items)
 
-    def saving(self, *items: Item) -> list[Statement]:
+    def save_statements(self, *items: Item) -> list[Statement]:
         """The statements that store these items. Once they are committed, call `remember`."""
         new_repos = {(i.owner, i.repo) for i in items if i.repo not in self.repos(i.owner)}
-        return saving(
+        return save_statements(
             [_row(item) for item in items],
             [
                 EntryRow(item.id, entry.number, entry.model_dump_json(), entry.body)
@@ -129,27 +137,29 @@ class Shelf:
             self.last_id = max(self.last_id, item.id)
             self.repos(item.owner).setdefault(item.repo, RepoSettings())
             if item.is_live:
-                self.live(item.owner)[item.id] = item.but(unsaved=())
+                self.live(item.owner)[item.id] = item.replace(unsaved=())
             else:
                 self.live(item.owner).pop(item.id, None)
 
     async def configure(self, owner: str, repo: str, settings: RepoSettings) -> None:
-        await self._store.write(saving(repos=[RepoRow(owner, repo, settings.model_dump_json())]))
+        await self._tables.write(
+            save_statements(repos=[RepoRow(owner, repo, settings.model_dump_json())])
+        )
         self.repos(owner)[repo] = settings
 
-    def moving_switches(
+    def switch_move_statements(
         self, owner: str, old_repos: list[str], repo: str, settings: RepoSettings
     ) -> list[Statement]:
         """The statements that replace some repos' switches with another's."""
-        dropped = forgetting([*old_repos, repo], self._filter(owner).owner)
-        return [dropped, *saving(repos=[RepoRow(owner, repo, settings.model_dump_json())])]
+        dropped = repo_deletion([*old_repos, repo], self._filter(owner).owner)
+        return [dropped, *save_statements(repos=[RepoRow(owner, repo, settings.model_dump_json())])]
 
-    async def _some(self, owner: str, ids: Iterable[int]) -> list[Item]:
-        found = await self._store.some(ids, self._filter(owner))
+    async def _with_ids(self, owner: str, ids: Iterable[int]) -> list[Item]:
+        found = await self._tables.with_ids(ids, self._filter(owner))
         return [Item.model_validate_json(data) for data in found]
 
-    def _filter(self, owner: str, repo: str | None = None) -> Filter:
-        mine = Filter(owner=None if self._scope(owner) == TEAM else owner)
+    def _filter(self, owner: str, repo: str | None = None) -> ItemFilter:
+        mine = ItemFilter(owner=None if self._scope(owner) == TEAM else owner)
         return mine._replace(repo=repo) if repo and "/" in repo else mine._replace(repo_name=repo)
 
 
