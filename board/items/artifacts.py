@@ -25,6 +25,8 @@ _NEEDS = {
 
 
 class Artifact(Input):
+    """A plan, commit, review or other piece of work that is to be recorded on an item."""
+
     kind: ArtifactKind
     body: Annotated[LongText, Field(description="The plan, notes, diff or output")] = ""
     sha: Annotated[Sha | None, Field(description="The commit made, reviewed or merged")] = None
@@ -48,6 +50,7 @@ class Artifact(Input):
 
 
 def record(item: Item, context: StepContext, artifact: Artifact) -> Item:
+    """Add an artifact to the item, and move the item to the state that follows from it."""
     failed = _failed_guards(item, context, artifact)
     require(item, context, f"take this {artifact.kind}", steps.within(item, HELD), failed)
     if len(item.artifacts) >= MAX_ARTIFACTS:

@@ -25,7 +25,10 @@ class Call(NamedTuple):
         return self.credential.owner
 
     def actor(self, session_id: str | None, item: Item | None = None) -> Actor:
-        """A token that names no session is the item's live holder, if that is its owner's."""
+        """Say who is acting: a person, the session named, or else the item's holder.
+
+        The holder counts only if it is on the board and has the caller's owner.
+        """
         roster, holder = self.service.board.roster, item.holder if item else None
         if self.credential.is_person:
             return Actor(owner=self.owner, is_person=True)
@@ -48,5 +51,6 @@ class Call(NamedTuple):
         return item
 
     async def describe(self, item: Item) -> views.Json:
+        """Return the item's card, with what its next step lacks."""
         context = await self.service.step_context(item, self.actor(None))
         return {**views.card(item, context.blocked_by), "next": views.next_step(item, context)}

@@ -32,24 +32,30 @@ Repo = Annotated[Name, Field(description="The repo's identity, such as github.co
 
 
 class Input(Value):
-    """An unknown key is refused: a misspelt `dry_run` must not become a real move."""
+    """The body of a request. An unknown key is refused, so a misspelt `dry_run` moves nothing."""
 
     model_config = ConfigDict(extra="forbid")
 
 
 class SessionRequest(Input):
+    """A request that may name the session that makes it."""
+
     session_id: Annotated[Id | None, Field(description="The agent's own session")] = None
 
 
 class ItemRequest(SessionRequest):
+    """A request about one item."""
+
     id: Annotated[Number, Field(description="The item")]
 
 
 class CloneRequest(Input):
-    """The client adds this to its own repo's identity. It is left out of what agents are shown."""
+    """A request that may describe the clone that it comes from. Agents are not shown that field."""
 
     clone: SkipJsonSchema[Clone | None] = None
 
 
 class ChangeRequest(ItemRequest):
+    """A request to change an item."""
+
     version: Annotated[Number | None, Field(description="Refuse unless this is current")] = None

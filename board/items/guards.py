@@ -23,6 +23,8 @@ class StepContext(NamedTuple):
 
 @dataclass(frozen=True)
 class FailedGuard:
+    """A condition that an item does not meet, and what to do about it."""
+
     name: str
     remedy: str
 
@@ -32,7 +34,7 @@ Guard = Callable[[Item, StepContext], FailedGuards]
 
 
 def require(item: Item, context: StepContext, action: str, *found: Iterable[FailedGuard]) -> None:
-    """Refuses with everything that is lacking, and not only the first."""
+    """Refuse the action if any guard failed, and name all that did."""
     failed = list(chain(_version(item, context), *found))
     if failed:
         names = ", ".join(guard.name for guard in failed)
@@ -40,11 +42,13 @@ def require(item: Item, context: StepContext, action: str, *found: Iterable[Fail
 
 
 def entering(state: ItemState, item: Item, context: StepContext) -> FailedGuards:
+    """Yield each guard that keeps the item out of this state."""
     for guard in _GUARDS.get(state, ()):
         yield from guard(item, context)
 
 
 def holder(item: Item, context: StepContext) -> FailedGuards:
+    """Fail unless the actor holds the item."""
     actor = context.actor
     if item.run and not actor.by_runner:
         yield FailedGuard(

@@ -1,4 +1,4 @@
-"""Where items meet presence.
+"""Shows an item's holder in presence, and reads from presence whether the holder is still there.
 
 `Item.holder` is the only record of who holds an item. Presence shows it among a row's claims.
 """
@@ -14,7 +14,10 @@ MAX_DEPTH = 10
 
 
 def agent(roster: Roster, key: Key) -> Actor:
-    """A subagent is known by its row's parent, or by an id of the form `parent:label`."""
+    """Return a session as an actor, with the sessions that it is a subagent of.
+
+    A subagent is known by its row's parent, or by an id of the form `parent:label`.
+    """
     parts = key.session_id.split(":")
     ancestors = [":".join(parts[:end]) for end in range(1, len(parts))]
     row = roster.row(key)
@@ -27,7 +30,7 @@ def agent(roster: Roster, key: Key) -> Actor:
 
 
 def is_attended(roster: Roster, item: Item, now: float) -> bool:
-    """Whether it is still someone's. This is read, and never written to the item."""
+    """Return whether the item's holder or runner is on the board and has not lapsed."""
     key = item.run.runner if item.run else row_of(roster, item)
     row = roster.row(key) if key else None
     if row is None:
@@ -37,7 +40,7 @@ def is_attended(roster: Roster, item: Item, now: float) -> bool:
 
 
 def row_of(roster: Roster, item: Item) -> Key | None:
-    """The row that shows the item among its claims."""
+    """Return the key of the row that shows the item among its claims."""
 
     def find(key: Key) -> Session | None:
         row = roster.row(key)
@@ -53,7 +56,7 @@ def for_presence(item: Item) -> HeldItem | None:
 
 
 def reserve_names(ledger: Ledger, items: list[Item]) -> None:
-    """Drops plain claims that have the name of a held item, which would read as a second holder."""
+    """Drop plain claims that have the name of a held item, which would read as a second holder."""
     reserved = {rivals.fold(item.claim): _claim(item) for item in items if item.holder}
 
     def is_reserved(held: Claim) -> bool:
@@ -66,7 +69,7 @@ def reserve_names(ledger: Ledger, items: list[Item]) -> None:
 
 
 def arrange_rows(ledger: Ledger, before: Item, item: Item, now: float) -> None:
-    """Gives a row to the session that works on the item, and removes a runner's last agent's."""
+    """Give a row to the session that works on the item, and remove a runner's last agent's."""
     reserve_names(ledger, [item])
     if ended := _agent_of(before):
         posts.remove(ledger, ended)
@@ -81,13 +84,14 @@ def _claim(item: Item) -> Claim:
 
 
 def _agent_of(item: Item) -> Key | None:
-    """The session that a runner has at work on it."""
+    """Return the session that a runner has at work on the item."""
     if item.run and item.job and item.job.role != "merge":
         return Key(item.run.runner.owner, item.job.session_id)
     return None
 
 
 def _working_session(ledger: Ledger, item: Item, key: Key, now: float) -> Session:
+    """Return the session as it is once it works on the item: on the board, with a goal."""
     runner = ledger.get(item.run.runner) if item.run else None
     new = new_session(key, runner.machine if runner else "unknown", item.repo_name, now)
     session = posts.unpark(ledger, ledger.get(key) or new._replace(repo_id=item.repo))

@@ -12,6 +12,8 @@ Action = Literal["merge", "push", "edit", "rebase", "reset", "stash", "add_all",
 
 
 class Violation(NamedTuple):
+    """A hook rule that an action would break, in the words that the agent is given."""
+
     text: str
     # Where the repo enforces its rules, this one denies the call.
     can_deny: bool = False
@@ -20,7 +22,7 @@ class Violation(NamedTuple):
 
 
 def holds(key: Key, item: Item) -> bool:
-    """Hooks report a subagent's calls as its parent's."""
+    """Return whether a session or its subagent holds the item. Hooks report both as one."""
     holder = item.holder
     return holder is not None and holder.owner == key.owner and _is_within(holder, key)
 
@@ -30,6 +32,7 @@ def has_lost(key: Key, item: Item) -> bool:
 
 
 def on_landing(held: list[tuple[Item, StepContext]]) -> Violation | None:
+    """Check a merge or a push to the base branch against the approvals of the held items."""
     approved = []
     unapproved = []
     for item, context in held:
@@ -54,6 +57,7 @@ def on_landing(held: list[tuple[Item, StepContext]]) -> Violation | None:
 
 
 def on_takeover(key: Key, items: list[Item]) -> Violation | None:
+    """Tell a session to stop if one of these items was taken from it."""
     for item in items:
         for lost in item.displaced:
             if lost.session == key:
@@ -69,6 +73,7 @@ def on_takeover(key: Key, items: list[Item]) -> Violation | None:
 def on_whole_worktree_command(
     action: Action, key: Key, neighbours: list[Session]
 ) -> Violation | None:
+    """Warn of a git command that would take in or undo a neighbour's changes."""
     if not neighbours:
         return None
     command = "git add -A" if action == "add_all" else f"git {action}"
@@ -80,6 +85,7 @@ def on_whole_worktree_command(
 
 
 def on_stopping(held: list[tuple[Item, StepContext]]) -> Violation | None:
+    """Remind a session that stops to ask for a review of its item."""
     for item, context in held:
         if item.state is ItemState.EXECUTING and not item.run:
             for failure in guards.review_requested(item, context):

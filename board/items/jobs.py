@@ -30,6 +30,8 @@ _MORE_WAS_SAID = (
 
 
 class JobResult(Input):
+    """How a job ended, as the runner reports it."""
+
     outcome: Literal[
         "plan",
         "done",
@@ -64,7 +66,7 @@ class JobResult(Input):
 
 
 def due(item: Item, context: StepContext) -> Role | None:
-    """The job that the item waits for, if it is not waiting for a person or another item."""
+    """Return the job that the item waits for, unless it waits for a person or another item."""
     if item.job or context.blocked_by or (item.run and context.now < item.run.not_before):
         return None
     if any(guards.plan_approved(item, context)):
@@ -85,7 +87,7 @@ def is_reviewed(item: Item) -> bool:
 
 
 def start(item: Item, context: StepContext, runner: Key, role: Role, fresh_id: str) -> Item:
-    """A worker keeps one session for an item, and each review gets a new one."""
+    """Give the item a job. A worker keeps one session for it, and each review gets a new one."""
     session_id = item.holder.session_id if item.holder and role != "review" else fresh_id
     context = context._replace(actor=_agent(runner, session_id))
     item = _claim_for_runner(item, context, runner)
@@ -180,6 +182,7 @@ def _finish_merge(item: Item, context: StepContext, result: JobResult) -> Item:
 
 
 def _another_round(item: Item, context: StepContext, why: str) -> Item:
+    """Count a return to the worker, and ask a person once there have been too many."""
     assert item.run is not None
     if (rounds := item.run.rounds + 1) < MAX_ROUNDS:
         return item.replace_run(rounds=rounds)
@@ -200,7 +203,7 @@ def _count_failure(item: Item, context: StepContext, role: Role, why: str) -> It
 
 
 def _delay(item: Item, context: StepContext, result: JobResult) -> Item:
-    """Through no fault of the item's, so it costs no attempt."""
+    """Put a job off for a cause that is not the item's fault, so that it costs no attempt."""
     assert item.run is not None
     if item.run.delay != result.text:
         item = steps.log(item, context, result.outcome, body=result.text)

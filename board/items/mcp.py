@@ -17,7 +17,7 @@ from board.items.tools import INSTRUCTIONS, tools
 
 
 async def serve(ready: asyncio.Future[Any]) -> None:
-    """Gives `ready` the ASGI app, and lasts as long as it may be used."""
+    """Give `ready` the ASGI app, and keep that app running until cancelled."""
     server: Server[Any] = Server(
         "standup",
         version=version("standup-board"),

@@ -39,6 +39,8 @@ Role = Literal["plan", "work", "review", "merge"]
 
 
 class Record(Value):
+    """A value that is stored as JSON, and changed by making a copy."""
+
     def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
@@ -64,12 +66,13 @@ class Actor(Record):
         return quote(self.owner, 60) if self.is_person else f"an agent of {quote(self.owner, 60)}"
 
     def is_part_of(self, other: "Actor") -> bool:
+        """Return whether this is the other actor, or one of its subagents."""
         same_side = (self.owner, self.is_person) == (other.owner, other.is_person)
         return same_side and other.session_id in (self.session_id, *self.ancestors)
 
 
 class HistoryEntry(Record):
-    """A line of an item's history. One whose kind is a `Kind` is an artifact."""
+    """A line of an item's history. One whose kind is an `ArtifactKind` is an artifact."""
 
     number: int = 0
     at: float = 0
@@ -89,6 +92,8 @@ class HistoryEntry(Record):
 
 
 class Job(Record):
+    """One task that a runner is doing for an item."""
+
     id: str
     role: Role
     session_id: str
@@ -117,6 +122,8 @@ class Run(Record):
 
 
 class Displacement(Record):
+    """A session that an item was taken from, and who took it."""
+
     session: Key
     by: Actor
 
@@ -155,7 +162,7 @@ class Item(Record):
 
     @property
     def claim(self) -> str:
-        """Its name among a session's claims."""
+        """The item's name among a session's claims."""
         return f"item #{self.id}"
 
     @property
@@ -164,6 +171,7 @@ class Item(Record):
 
     @property
     def tip(self) -> HistoryEntry | None:
+        """The item's newest commit."""
         return self.newest("commit")
 
     @property
@@ -176,13 +184,14 @@ class Item(Record):
 
     @property
     def is_live(self) -> bool:
-        """Whether hooks, alerts or runners may ask after it."""
+        """Whether the item is kept in memory, because hooks, alerts or runners may ask after it."""
         return self.state in HELD or bool(self.displaced or self.started_by)
 
     def newest(self, kind: ArtifactKind) -> HistoryEntry | None:
         return next((entry for entry in reversed(self.artifacts) if entry.kind == kind), None)
 
     def replace_run(self, **changes: Any) -> Self:
+        """Return the item with these changes to its run, if it has one."""
         return self.replace(run=self.run.replace(**changes)) if self.run else self
 
 
@@ -192,5 +201,5 @@ class RepoSettings(Record):
 
 
 def same_sha(a: str | None, b: str | None) -> bool:
-    """Either may be abbreviated."""
+    """Return whether two shas name one commit. Either may be abbreviated."""
     return bool(a and b and (a.startswith(b) or b.startswith(a)))

@@ -23,26 +23,28 @@ class RepoMove(NamedTuple):
 
 
 class RepoResolver:
+    """Turns a repo's name or URL, as someone typed it, into its identity."""
+
     def __init__(self, board: Board, store: ItemStore) -> None:
         self._board = board
         self._store = store
 
     def resolve(self, owner: str, typed: str) -> str:
-        """The identity to file an item under. A name that is not known yet is kept as it is."""
+        """Return the identity to file an item under. A name that is not known yet is kept."""
         found = self.candidates(owner, typed)
         if len(found) > 1:
             raise Invalid(f"repo: that could be {' or '.join(found[:5])}; say which")
         return found[0]
 
     def as_filter(self, owner: str, typed: str | None) -> str | None:
-        """As `resolve`, for a list. There, a name may stand for several repos."""
+        """Return the repo to filter a list by. A name that several repos share is kept."""
         if typed is None or (is_qualified(typed) and typed in self._store.repos(owner)):
             return typed
         found = self.candidates(owner, typed)
         return found[0] if len(found) == 1 else typed
 
     def candidates(self, owner: str, typed: str) -> list[str]:
-        """Each identity that the text could mean. There is at least one."""
+        """Return each identity that the text could mean. There is at least one."""
         roster = self._board.roster
         clones = roster.clones(owner)
         known = {row.session.repo_id for row in roster.rows(owner) if row.session.repo_id}
@@ -54,7 +56,7 @@ class RepoResolver:
         return repo_names.matches(repo, known) or [repo]
 
     def strays(self, owner: str) -> dict[str, str]:
-        """Each name or URL under which items are filed, with the one identity that it means."""
+        """Map each name or URL under which items are filed to the one identity that it means."""
         meanings = {
             repo: self.candidates(owner, repo)
             for repo in self._store.repos(owner)
@@ -67,7 +69,10 @@ class RepoResolver:
         }
 
     async def plan_move(self, owner: str, old_repos: Collection[str], repo: str) -> RepoMove | None:
-        """None if the old identities have nothing. A switch that is on in any of them stays on."""
+        """Work out the move of some identities' items to another, or None if they have none.
+
+        A switch that is on in any of them stays on.
+        """
         switches = self._store.repos(owner)
         left = [old for old in dict.fromkeys(old_repos) if old in switches and old != repo]
         if not left:
@@ -87,7 +92,7 @@ class RepoResolver:
 def update(
     item: Item, context: StepContext, fields: dict[str, Any], switches: RepoSettings
 ) -> Item:
-    """Edits an item, which may move it out of the repo that has these switches."""
+    """Edit an item, which may move it out of the repo that has these switches."""
     if fields.get("repo", item.repo) != item.repo:
         require(item, context, "move to another repo", _movable(item, context, switches))
     return steps.update(item, context, fields)

@@ -6,6 +6,8 @@ from board.items.model import Actor, HistoryEntry, Item, same_sha
 
 
 class ReviewSummary(NamedTuple):
+    """The reviews of one plan or commit that still count."""
+
     approvals: list[HistoryEntry]
     objections: list[HistoryEntry]
 
@@ -15,12 +17,16 @@ class ReviewSummary(NamedTuple):
 
 
 def of_plan(item: Item) -> ReviewSummary:
+    """Sum up the reviews of the item's newest plan."""
     plan = item.plan
     return _summarise([entry for entry in item.artifacts if plan and entry.plan == plan.number], 0)
 
 
 def of_tip(item: Item) -> ReviewSummary:
-    """An objection outlasts its round, or recording the same commit again would shake it off."""
+    """Sum up the reviews of the item's newest commit.
+
+    An objection outlasts its round, or recording the same commit again would shake it off.
+    """
     tip = item.tip
     if tip is None:
         return ReviewSummary([], [])
@@ -34,7 +40,7 @@ def of_tip(item: Item) -> ReviewSummary:
 
 
 def is_author(item: Item, work: HistoryEntry, actor: Actor) -> bool:
-    """Everyone who ever recorded a commit is its author."""
+    """Return whether the actor made this work. All who ever recorded a commit made it."""
     copies = [e for e in item.artifacts if e.kind == "commit" and same_sha(e.sha, work.sha)]
     return any(actor.is_part_of(entry.by) for entry in (work, *copies))
 

@@ -1,4 +1,4 @@
-"""Changes to items: one at a time, on disk, and only then shown."""
+"""Changes items one at a time, writes each change to disk, and only then shows it."""
 
 import asyncio
 from collections.abc import Awaitable, Collection, Hashable, Sequence
@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 
 class ItemService(ItemLayer):
+    """Commits changes to items, and keeps presence, viewers and alerts in step with them."""
+
     def __init__(self, board: Board) -> None:
         self.board = board
         self.store = ItemStore(ItemTables(board.database), board.roster.scope)
@@ -35,6 +37,7 @@ class ItemService(ItemLayer):
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def open(self) -> None:
+        """Load the live items, show their holders and alerts, and attach to the roster."""
         items = await self.store.load()
         for item in items:
             self._alert(item)
@@ -49,7 +52,10 @@ class ItemService(ItemLayer):
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def in_turn(self, work: Awaitable[T]) -> Awaitable[T]:
-        """Runs alone, and to its end even if the caller hangs up between disk and memory."""
+        """Run the work while nothing else changes an item.
+
+        It runs to its end even if the caller hangs up, so that disk and memory never disagree.
+        """
         if asyncio.current_task() is self._has_turn:
             return work
 
@@ -66,11 +72,13 @@ class ItemService(ItemLayer):
     async def step_context(
         self, item: Item, actor: Actor, version: int | None = None
     ) -> StepContext:
+        """Gather what the rules need to know beyond the item itself."""
         now, blockers = self.board.clock(), await self.store.blockers([item])
         attended = holders.is_attended(self.board.roster, item, now)
         return StepContext(actor, now, version, blockers[item.id], attended)
 
     async def commit(self, before: Item | None, item: Item) -> None:
+        """Save a changed item and announce it. `before` is None for a new one."""
         if item == before:
             return
         if before and (before.holder, before.job) != (item.holder, item.job):
@@ -85,7 +93,7 @@ class ItemService(ItemLayer):
             self.board.alerts.announce(views.responsible(before), news)
 
     async def commit_with_rows(self, before: Item, item: Item) -> None:
-        """Writes the item and the rows of those who work on it, in one transaction."""
+        """Write the item and the rows of those who work on it, in one transaction."""
         await self.board.roster.change(
             item.owner,
             lambda ledger, now: holders.arrange_rows(ledger, before, item, now),
@@ -131,7 +139,7 @@ class ItemService(ItemLayer):
         return enclosure._replace(on_commit=on_commit)
 
     async def move(self, owner: str, old_repo: str, repo: str) -> None:
-        """Moves all the items and the switches of one repo into another."""
+        """Move all the items and the switches of one repo into another."""
         enclosure = await self.moving(owner, [old_repo], repo)
         await self.board.roster.change(owner, lambda ledger, now: None, lambda _, now: enclosure)
 
@@ -140,7 +148,7 @@ class ItemService(ItemLayer):
             await self.move(owner, stray, repo)
 
     async def announce(self, item: Item, former_repo: str | None = None) -> None:
-        """Tells viewers of a committed item, and those of the repo that it was in."""
+        """Send a committed item to the viewers of its repo, and of the repo that it was in."""
         blockers = await self.store.blockers([item])
         card = views.card(item, blockers[item.id])
         for repo in {item.repo, former_repo or item.repo}:
@@ -148,6 +156,7 @@ class ItemService(ItemLayer):
         self._alert(item)
 
     def push(self, owner: str, repo: str, event: str, key: Hashable, data: object) -> None:
+        """Send an event to each viewer who can see this owner's repo."""
         message = frame(event, to_json(data))
         for viewer in self.board.hub.viewers(self.board.roster.scope(owner)):
             if viewer.repo in (None, repo, name_of(repo)):
@@ -173,7 +182,7 @@ class ItemService(ItemLayer):
             self._alert(item)
 
     def _notice_repo(self, before: Row | None, after: Row | None) -> None:
-        """A session in a repo that is new to the board may show what a short name meant."""
+        """Refile items that have only a short repo name, when a session may show what it meant."""
         if after is None or (before and before.session.repo_id == after.session.repo_id):
             return
         owner = after.session.owner
@@ -186,7 +195,7 @@ class ItemService(ItemLayer):
     async def _show_holders(
         self, owner: str, items: list[Item], statements: Sequence[Statement] = ()
     ) -> None:
-        """Tells presence who holds these items, in the transaction of the statements."""
+        """Tell presence who holds these items, in the same transaction as the statements."""
         await self.board.roster.change(
             owner,
             lambda ledger, now: holders.reserve_names(ledger, items),

@@ -62,7 +62,7 @@ def update(item: Item, context: StepContext, fields: dict[str, Any]) -> Item:
 
 
 def claim(item: Item, context: StepContext) -> Item:
-    """Starts an item, or takes one over where it was left."""
+    """Start an item, or take one over where it was left."""
     is_mine = item.holder == context.actor.key and not item.run
     starts = item.state not in HELD
     require(
@@ -83,6 +83,7 @@ def claim(item: Item, context: StepContext) -> Item:
 
 
 def hand_over(item: Item, context: StepContext) -> Item:
+    """Make the actor the item's holder, in place of any other."""
     item = _without_holder(item, context)
     displaced = tuple(lost for lost in item.displaced if lost.session != context.actor.key)
     started_by = item.started_by if context.actor.by_runner else None
@@ -91,7 +92,10 @@ def hand_over(item: Item, context: StepContext) -> Item:
 
 
 def release(item: Item, context: StepContext, text: str) -> Item:
-    """The item stays where it is, for the next claimant. A displaced session lets go this way."""
+    """Let go of an item, which stays in its state for the next claimant.
+
+    A session that the item was taken from calls this too, to stop being warned.
+    """
     rest = tuple(lost for lost in item.displaced if lost.session != context.actor.key)
     if rest != item.displaced:
         return item.replace(displaced=rest)
@@ -148,11 +152,12 @@ def answer(item: Item, context: StepContext, text: str) -> Item:
 
 
 def settle(item: Item, context: StepContext) -> Item:
-    """An approved plan moves an item on, and an approval that no longer holds moves it back."""
+    """Move an item on if its plan is approved, or back if an approval no longer holds."""
     return enter(item, context, _justified_state(item, context, item.state))
 
 
 def enter(item: Item, context: StepContext, state: ItemState, reason: str = "") -> Item:
+    """Put an item in a state, without checking any guard."""
     if state is item.state:
         return item
     stuck = state is ItemState.STUCK
@@ -173,6 +178,7 @@ def enter(item: Item, context: StepContext, state: ItemState, reason: str = "") 
 
 
 def log(item: Item, context: StepContext, kind: str, body: str = "", **facts: Any) -> Item:
+    """Add an entry to the item's history."""
     entry = HistoryEntry(
         number=item.version + 1,
         at=context.now,
@@ -188,12 +194,14 @@ def log(item: Item, context: StepContext, kind: str, body: str = "", **facts: An
 
 
 def tell_worker(item: Item, context: StepContext, news: str) -> Item:
+    """Keep some news for the next prompt of the runner's worker, if the item has one."""
     if item.run is None:
         return item
     return _after_new_text(item, context).replace_run(news=(*item.run.news, news)[-MAX_NEWS:])
 
 
 def within(item: Item, states: frozenset[ItemState]) -> FailedGuards:
+    """Fail unless the item is in one of these states."""
     if item.state not in states:
         yield _wrong_state(item)
 
@@ -227,6 +235,7 @@ def _has_reason(to: ItemState, reason: str) -> FailedGuards:
 
 
 def _not_loosened(item: Item, context: StepContext, fields: dict[str, Any]) -> FailedGuards:
+    """Fail if an agent asks for a looser merge authority, or drops `needs_plan`."""
     if context.actor.is_person:
         return
     looseness = get_args(MergeAuthority).index
@@ -241,6 +250,7 @@ def _not_loosened(item: Item, context: StepContext, fields: dict[str, Any]) -> F
 
 
 def _justified_state(item: Item, context: StepContext, state: ItemState) -> ItemState:
+    """Return the state, or the one that the item's plan and reviews put it in instead."""
     if state not in ACTIVE:
         return state
     if any(guards.plan_approved(item, context)):
@@ -253,7 +263,7 @@ def _justified_state(item: Item, context: StepContext, state: ItemState) -> Item
 
 
 def _go_ahead(item: Item, context: StepContext) -> Item:
-    """A person who moves an item to where it is lets their runner go on with it, now."""
+    """Let a person's runner go on with an item now, when they move it to where it is."""
     waits_for_runner = item.state is ItemState.READY or item.run is not None
     if not (context.actor.is_person and waits_for_runner):
         return item
@@ -267,7 +277,10 @@ def _go_ahead(item: Item, context: StepContext) -> Item:
 
 
 def _after_new_text(item: Item, context: StepContext) -> Item:
-    """A worker does what an item's text says, so a runner's owner must have seen all of it."""
+    """Withdraw the go-ahead for a runner, unless it or its owner wrote the new text.
+
+    A worker does what an item's text says, so the runner's owner must have seen all of it.
+    """
     actor = context.actor
     trusted = actor.by_runner or (actor.is_person and actor.owner == item.started_by)
     return item if trusted else item.replace(started_by=None)

@@ -1,4 +1,4 @@
-"""Where items are kept and found. Only the live ones are in memory, however many there are."""
+"""Finds and saves items. Only the live ones are in memory, however many there are."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -28,6 +28,8 @@ class ItemPage(NamedTuple):
 
 
 class ItemStore:
+    """Each owner's items and repo switches. On a team, all owners share them."""
+
     def __init__(self, tables: ItemTables, scope: Callable[[str], str]) -> None:
         self._tables = tables
         self._scope = scope
@@ -38,7 +40,7 @@ class ItemStore:
         self.owners: set[str] = set()
 
     async def load(self) -> list[Item]:
-        """Returns the live items."""
+        """Read the switches and the live items into memory, and return those items."""
         self.last_id = await self._tables.last_id()
         for owner, repo, data in await self._tables.repos():
             self.repos(owner)[repo] = RepoSettings.model_validate_json(data)
@@ -49,10 +51,11 @@ class ItemStore:
         return items
 
     def live(self, owner: str) -> dict[int, Item]:
+        """Return by id the live items that this owner can see."""
         return self._live[self._scope(owner)]
 
     def repos(self, owner: str) -> dict[str, RepoSettings]:
-        """Each repo that has had an item."""
+        """Return the switches of each repo that has had an item."""
         return self._repos[self._scope(owner)]
 
     async def get(self, owner: str, id: int) -> Item:
@@ -63,7 +66,7 @@ class ItemStore:
     async def page(
         self, owner: str, repo: str | None, state: str | None, cursor: str | None, limit: int
     ) -> ItemPage:
-        """With no state, what is unfinished. With `all`, everything."""
+        """Return a page of the items in a state: with None the unfinished, and with `all` all."""
         where = self._filter(owner, repo)._replace(state=None if state == "all" else state)
         after = [int(part) for part in (cursor or "0-0").split("-")]
         below = _LAST_RANK + 1 if state else _FINISHED_FROM
@@ -72,7 +75,7 @@ class ItemStore:
         return ItemPage(items, f"{rank(items[-1])}-{items[-1].id}" if found[limit:] else None)
 
     async def in_repo(self, owner: str, repo: str) -> list[Item]:
-        """Every item that is filed under exactly this identity or name."""
+        """Return every item that is filed under exactly this identity or name."""
         found = await self._tables.matching(self._filter(owner)._replace(repo=repo))
         return [Item.model_validate_json(data) for data in found]
 
@@ -83,7 +86,7 @@ class ItemStore:
         return await self._tables.counts(self._filter(owner, repo))
 
     async def blockers(self, items: list[Item]) -> dict[int, tuple[int, ...]]:
-        """For each item, its dependencies that are not done."""
+        """Return, by item id, the dependencies that are not done."""
         states = await self._tables.states({id for item in items for id in item.depends_on})
         return {
             item.id: tuple(id for id in item.depends_on if ItemState(states[id]) not in FINISHED)
@@ -91,6 +94,7 @@ class ItemStore:
         }
 
     async def check_dependencies(self, owner: str, id: int, depends_on: Iterable[int]) -> None:
+        """Refuse dependencies that do not exist, or that would make a cycle."""
         wanted, seen = set(depends_on), set[int]()
         while wanted:
             if id in wanted:
@@ -106,12 +110,14 @@ class ItemStore:
     async def history(
         self, item: Item, before: int, limit: int, length: int, start: int = 0
     ) -> list[tuple[HistoryEntry, str]]:
+        """Return up to `limit` entries before a number, each with a piece of its text."""
         rows = await self._tables.history(item.id, before, limit, start, length)
         return [(HistoryEntry.model_validate_json(data), body) for data, body in rows]
 
     async def entry(
         self, item: Item, number: int, length: int, start: int = 0
     ) -> tuple[HistoryEntry, str]:
+        """Return one entry of an item's history, with a piece of its text."""
         [found] = await self.history(item, number + 1, 1, length, start)
         return found
 
@@ -120,7 +126,7 @@ class ItemStore:
         self.remember(*items)
 
     def save_statements(self, *items: Item) -> list[Statement]:
-        """The statements that store these items. Once they are committed, call `remember`."""
+        """Return the SQL that stores these items. Once it is committed, call `remember`."""
         new_repos = {(i.owner, i.repo) for i in items if i.repo not in self.repos(i.owner)}
         return save_statements(
             [_row(item) for item in items],
@@ -133,6 +139,7 @@ class ItemStore:
         )
 
     def remember(self, *items: Item) -> None:
+        """Bring memory up to date with items that have been committed."""
         for item in items:
             self.last_id = max(self.last_id, item.id)
             self.repos(item.owner).setdefault(item.repo, RepoSettings())
@@ -150,7 +157,7 @@ class ItemStore:
     def switch_move_statements(
         self, owner: str, old_repos: list[str], repo: str, settings: RepoSettings
     ) -> list[Statement]:
-        """The statements that replace some repos' switches with another's."""
+        """Return the SQL that replaces some repos' switches with another's."""
         dropped = repo_deletion([*old_repos, repo], self._filter(owner).owner)
         return [dropped, *save_statements(repos=[RepoRow(owner, repo, settings.model_dump_json())])]
 
@@ -164,6 +171,7 @@ class ItemStore:
 
 
 def rank(item: Item) -> int:
+    """Return an item's place in a list: by priority, and then the finished, newest first."""
     if item.state in FINISHED:
         return _LAST_RANK - int(item.state_since * 1000)
     return get_args(Priority).index(item.priority)

@@ -30,7 +30,10 @@ def tools() -> list[Schema]:
 
 
 def schema_of(operation: Operation) -> Schema:
-    """Flat, since some agents cannot follow a reference or a union."""
+    """Return an operation's input as a JSON schema.
+
+    It is flat, since some agents cannot follow a reference or a union.
+    """
     schema = operation.input.model_json_schema()
     definitions = schema.get("$defs", {})
 

@@ -18,6 +18,7 @@ _FIELDS = {
 
 
 def card(item: Item, blocked_by: tuple[int, ...]) -> Json:
+    """Return the fields that every answer about an item has."""
     run = item.run
     return {
         **item.model_dump(include=_FIELDS),
@@ -33,7 +34,7 @@ def card(item: Item, blocked_by: tuple[int, ...]) -> Json:
 
 
 def next_step(item: Item, context: StepContext) -> Json | None:
-    """The state that comes next, and all that stands in the way."""
+    """Return the state that comes next, and all that stands in the way."""
     state = NEXT_STATE.get(item.state)
     if state is ItemState.PLAN_REVIEW and not item.needs_plan:
         state = ItemState.EXECUTING
@@ -48,7 +49,7 @@ def entry(entry: HistoryEntry, body: str) -> Json:
 
 
 def waiting_for(item: Item) -> str | None:
-    """What a person must do before it can go on."""
+    """Say what a person must do before the item can go on, if anything."""
     if item.question:
         return f"an answer: {_brief(item.question)}"
     if item.state not in ACTIVE:

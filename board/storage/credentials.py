@@ -34,12 +34,15 @@ class CredentialStore:
         self._database = database
 
     async def devices(self, mark: str) -> list[Device]:
-        """Those of one secret. The others stay, so that its return brings no revoked token back."""
+        """Return the devices whose ids start with this secret's mark.
+
+        Other secrets' devices stay stored, so that going back to one revives no revoked token.
+        """
         query = "SELECT * FROM tokens WHERE id LIKE ? ORDER BY created_at"
         return [Device(*row) for row in await self._database.read(query, [f"{mark}%"])]
 
     async def save_devices(self, devices: Iterable[Device], durable: bool = False) -> None:
-        """A revocation is never undone, whatever order the writes come in."""
+        """Store devices. A revocation is never undone, whatever order the writes come in."""
         async with self._database.transaction(durable) as connection:
             await connection.executemany(
                 "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
@@ -65,7 +68,7 @@ class CredentialStore:
         return {id for (id,) in await self._database.read("SELECT id FROM spent")}
 
     async def spend(self, id: str, expires_at: float, now: float) -> bool:
-        """True for exactly one caller."""
+        """Mark a one-time code as used. Returns True for exactly one caller."""
         async with self._database.transaction(durable=True) as connection:
             await connection.execute("DELETE FROM spent WHERE expires_at < ?", (now,))
             cursor = await connection.execute(

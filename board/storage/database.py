@@ -29,6 +29,8 @@ class Statement(NamedTuple):
 
 
 class Database:
+    """The SQLite connection, which runs one transaction or read at a time."""
+
     def __init__(self, connection: aiosqlite.Connection) -> None:
         self._connection = connection
         self._lock = asyncio.Lock()
@@ -37,7 +39,10 @@ class Database:
 
     @asynccontextmanager
     async def transaction(self, durable: bool = False) -> AsyncIterator[aiosqlite.Connection]:
-        """Any commit survives a crash of the process. A durable one survives a power cut too."""
+        """Commit the block's writes together, or roll them back.
+
+        Any commit survives a crash of the process. A durable one survives a power cut too.
+        """
         async with self._lock:
             try:
                 if durable != self._durable:
@@ -69,6 +74,7 @@ class Database:
                 raise self._unavailable(error) from error
 
     async def check(self) -> None:
+        """Make a small write, which raises if the database cannot take one."""
         async with self.transaction() as connection:
             await connection.execute("UPDATE health SET checks = checks + 1")
 
@@ -105,6 +111,7 @@ def migrations() -> list[str]:
 
 @contextmanager
 def _owning(path: Path) -> Iterator[None]:
+    """Create the file, and hold the lock that keeps a second server off it."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite gives the WAL the mode of the database, so the file is made here.
@@ -125,6 +132,8 @@ def _owning(path: Path) -> Iterator[None]:
 
 
 async def _prepare(connection: aiosqlite.Connection, path: Path | None) -> None:
+    """Refuse a file that is foreign, damaged or too new, and migrate any other."""
+
     async def value(sql: str) -> Any:
         return next(iter(await connection.execute_fetchall(sql)))[0]
 

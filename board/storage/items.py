@@ -32,7 +32,7 @@ class RepoRow(NamedTuple):
 
 
 class ItemFilter(NamedTuple):
-    """Named as the columns are. None matches everything."""
+    """Conditions on the columns of these names. None matches everything."""
 
     owner: str | None = None
     repo: str | None = None
@@ -47,7 +47,7 @@ class ItemFilter(NamedTuple):
 def save_statements(
     items: Sequence[ItemRow] = (), entries: Sequence[EntryRow] = (), repos: Sequence[RepoRow] = ()
 ) -> list[Statement]:
-    """The statements that store these rows."""
+    """Return the statements that store these rows."""
     statements = (
         Statement(
             "INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
@@ -62,12 +62,14 @@ def save_statements(
 
 
 def repo_deletion(repos: Iterable[str], owner: str | None) -> Statement:
-    """The statement that drops these repos' switches: one owner's, or with None the team's."""
+    """Return the statement that drops these repos' switches: one owner's, or with None all."""
     sql = "DELETE FROM item_repos WHERE repo = ? AND owner = coalesce(?, owner)"
     return Statement(sql, [(repo, owner) for repo in repos])
 
 
 class ItemTables:
+    """Reads and writes the tables of items, their history and their repos' switches."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._read = database.read
@@ -87,7 +89,7 @@ class ItemTables:
     async def page(
         self, where: ItemFilter, after: Sequence[int], below: int, limit: int
     ) -> list[str]:
-        """By rank and id, from after that pair up to a rank."""
+        """Return items in order of rank and id, from after that pair and below a rank."""
         condition, values = where.sql()
         rows = await self._read(
             f"SELECT data FROM items WHERE {condition} AND (rank, id) > (?, ?) AND rank < ?"
@@ -114,7 +116,7 @@ class ItemTables:
     async def history(
         self, item: int, before: int, limit: int, start: int, length: int
     ) -> list[tuple[str, str]]:
-        """The newest entries before a number, oldest first, each with a piece of its body."""
+        """Return the newest entries before a number, oldest first, with a piece of each body."""
         rows = await self._read(
             "SELECT data, substr(body, ?, ?) FROM item_history WHERE item = ? AND number < ?"
             " ORDER BY number DESC LIMIT ?",

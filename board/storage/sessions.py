@@ -14,7 +14,7 @@ _REMOVE = "DELETE FROM sessions WHERE owner = ? AND session_id = ?"
 def clone_statements(
     key: tuple[str, str], data: str, dropped: Sequence[tuple[str, str]]
 ) -> list[Statement]:
-    """The statements that store one clone and forget others. A key is an owner and an id."""
+    """Return the statements that store one clone and forget others, by owner and id."""
     return [
         Statement("DELETE FROM clones WHERE owner = ? AND id = ?", dropped),
         Statement("REPLACE INTO clones VALUES (?, ?, ?)", [(*key, data)]),
@@ -34,7 +34,7 @@ class SessionStore:
     async def save(
         self, changes: Iterable[tuple[str, str, bytes | None]], records: Sequence[Statement] = ()
     ) -> None:
-        """One transaction of (owner, session id, data), where no data means removal.
+        """Write each (owner, session id, data) in one transaction. No data means removal.
 
         `records` go into the same transaction, and make it durable.
         """

@@ -16,6 +16,8 @@ _KEYED = "WHERE owner = ? AND session_id = ?"
 
 
 class TimelineHeader(NamedTuple):
+    """What is stored of a timeline beside its events and agents."""
+
     id: int
     owner: str
     session_id: str
@@ -26,7 +28,7 @@ class TimelineHeader(NamedTuple):
 
 
 class TimelineRow(NamedTuple):
-    """An event or an agent. The oldest by `at` go when there are too many."""
+    """An event or an agent of a timeline. The oldest by `at` go when there are too many."""
 
     id: str
     at: float
@@ -53,7 +55,10 @@ class TimelineStore:
         voids: Callable[[bytes], bool],
         now: float,
     ) -> tuple[TimelineHeader, bool]:
-        """Returns the timeline, and whether it is new. `voids` is asked about the stored one."""
+        """Add agents and events to a timeline. Returns its header, and whether it is new.
+
+        If `voids` is true of the stored `about`, the timeline is deleted and begun again.
+        """
         async with self._database.transaction() as connection:
             head = await _head(connection, key)
             if head and voids(head.about):
@@ -75,7 +80,7 @@ class TimelineStore:
         return head, new
 
     async def page(self, key: tuple[str, str], after: int, limit: int) -> TimelinePage | None:
-        """What changed after `after`. Pages go by change, and the events in one by time."""
+        """Return what changed after `after`. Pages go by change, and the events in one by time."""
         async with self._database.transaction() as connection:
             head = await _head(connection, key)
             if head is None:
@@ -113,7 +118,7 @@ class TimelineStore:
             await connection.execute(f"DELETE FROM timelines {_KEYED}", key)
 
     async def remove(self, head: TimelineHeader) -> None:
-        """Unless it has been touched since it was read."""
+        """Delete a timeline, unless it has been touched since this header was read."""
         async with self._database.transaction() as connection:
             await connection.execute(
                 "DELETE FROM timelines WHERE id = ? AND touched_at = ?", (head.id, head.touched_at)
@@ -132,7 +137,10 @@ async def _merge(
     entries: Sequence[TimelineRow],
     limit: int,
 ) -> TimelineHeader:
-    """An entry that has not changed keeps its number, so readers do not get it again."""
+    """Store rows, and trim the table to `limit`.
+
+    A row that has not changed keeps its number, so readers do not get it again.
+    """
     if not entries:
         return head
     await connection.executemany(

@@ -28,10 +28,14 @@ class ListSessionsRequest(SessionRequest):
 
 
 class OwnRowRequest(Input):
+    """A request about the caller's own row."""
+
     session_id: Annotated[Id, Field(description="The agent's own session")]
 
 
 class RowCreatingRequest(OwnRowRequest):
+    """A request that makes the caller's row, if the board does not have it."""
+
     repo: Annotated[Name | None, Field(description="If the session is not on the board")] = None
     machine: Annotated[Name | None, Field(description="If the session is not on the board")] = None
 

@@ -47,7 +47,10 @@ OPERATIONS: dict[str, Operation] = {}
 
 
 def operation(audience: Audience = Audience.ANYONE, writes: bool = True) -> Callable[[H], H]:
-    """The function gives the name, its docstring the summary, and `request` the input."""
+    """Register a function as an operation.
+
+    Its name is the operation's, its docstring the summary, and the type of `request` the input.
+    """
 
     def register(handler: H) -> H:
         name, summary = handler.__name__, " ".join(cleandoc(handler.__doc__ or "").split())

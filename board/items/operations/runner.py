@@ -100,7 +100,7 @@ async def _give_again(call: Call, lost: list[Item]) -> Item | None:
 async def _start(
     call: Call, request: NextJobRequest, items: list[Item], is_merging: bool
 ) -> Item | None:
-    """What was begun comes before what is new."""
+    """Start the runner's next job, and return its item. Begun items come before new ones."""
     service, runner = call.service, Key(call.owner, request.runner)
     own = [
         item
@@ -131,7 +131,7 @@ async def _start(
 
 
 async def _job_spec(call: Call, item: Item) -> Json:
-    """All that the job needs to know. None of it is a command or a permission."""
+    """Return all that a job needs to know. None of it is a command or a permission."""
     assert item.run is not None
     assert item.job is not None
     store = call.service.store
@@ -153,7 +153,7 @@ async def _job_spec(call: Call, item: Item) -> Json:
 
 
 async def _vouch(call: Call, runner: Key, request: NextJobRequest) -> None:
-    """A runner is a row of presence, which goes offline when it stops asking."""
+    """Keep the runner's row of presence fresh. It goes offline when the runner stops asking."""
     board = call.service.board
     state = State.WORKING if request.running else State.IDLE
     if (row := board.roster.row(runner)) and row.session.current_step == request.status:
