@@ -2,7 +2,7 @@
 
 from board.errors import Conflict, Refusal, TooMany
 from board.fields import MAX_TEXT
-from board.presence import posts, rivals
+from board.presence import expiry, posts, rivals
 from board.presence.held_items import HeldItem, Transfer
 from board.presence.inputs import ClaimRequest
 from board.presence.ledger import Ledger
@@ -37,7 +37,7 @@ def claim(ledger: Ledger, key: Key, body: ClaimRequest, now: float) -> Key:
     return key
 
 
-def release(ledger: Ledger, key: Key, name: str | None) -> tuple[list[str], Transfer]:
+def release(ledger: Ledger, key: Key, name: str | None, now: float) -> tuple[list[str], Transfer]:
     """Frees one claim, or all of them, also where they moved to the session's parked row.
 
     Returns the names that were freed, and the work items among them.
@@ -48,7 +48,7 @@ def release(ledger: Ledger, key: Key, name: str | None) -> tuple[list[str], Tran
 
     released: list[Claim] = []
     items: list[HeldItem] = []
-    for session in filter(None, (ledger.get(key), ledger.get(key.parked))):
+    for session in filter(None, (expiry.recall(ledger, key, now), ledger.get(key.parked))):
         freed = [held for held in session.claims if is_meant(held)]
         if freed:
             ledger.put(rivals.without(session, freed))

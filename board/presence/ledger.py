@@ -60,6 +60,13 @@ class Ledger:
     def children(self, key: Key) -> list[Key]:
         return list(self._children.get(key, ()))
 
+    def expired_children(self, key: Key) -> list[Session]:
+        return [each for each in self._unlisted.values() if each.expired and each.parent == key]
+
+    def process_of(self, session: Session) -> Session:
+        """The row that tells whether a session is alive. A subagent has no process of its own."""
+        return (session.parent and self.get(session.parent)) or session
+
     def coworkers(self, session: Session) -> Iterator[Session]:
         return (other for other in self if are_coworkers(session, other))
 

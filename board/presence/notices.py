@@ -9,8 +9,9 @@ from hashlib import blake2s
 
 from board.presence.inputs import Question, Touch
 from board.presence.ledger import Ledger
-from board.presence.model import PARKED, Key, Session, same_repo, same_worktree
+from board.presence.model import PARKED, Key, Session, State, same_repo, same_worktree
 from board.presence.overlaps import differs
+from board.presence.states import standing_of
 
 MAX_NOTICE = 1500
 
@@ -27,17 +28,16 @@ class Notice:
     marks: list[str]
 
 
-def answer(ledger: Ledger, session: Session, question: Question) -> list[Notice]:
+def answer(ledger: Ledger, session: Session, question: Question, now: float) -> list[Notice]:
     notices = list(_handovers(ledger, session, question))
     if question.greet:
-        notices.append(
-            Notice(session.session_id, None, _greeting(ledger, ledger.with_items(session)), [])
-        )
+        greeting = _greeting(ledger, ledger.with_items(session), now)
+        notices.append(Notice(session.session_id, None, greeting, []))
     by_agent = defaultdict(list)
     for touch in question.touches:
         by_agent[touch.agent_id].append(touch)
     for agent_id, touches in by_agent.items():
-        notices += _warning(ledger, session, agent_id, touches, question.told)
+        notices += _warning(ledger, session, agent_id, touches, question.told, now)
     return notices
 
 
@@ -66,7 +66,7 @@ def who(session: Session, reader: str) -> str:
     return f"session {quote(short_id(session.session_id), 50)} ({', '.join(facts)})"
 
 
-def _greeting(ledger: Ledger, session: Session) -> str:
+def _greeting(ledger: Ledger, session: Session, now: float) -> str:
     head = [f"standup: your session id is {quote(session.session_id, 200)}."]
     if session.claims:
         head.append(f"You hold {_claims(session)}.")
@@ -77,22 +77,42 @@ def _greeting(ledger: Ledger, session: Session) -> str:
     parked = [other for other in ledger if other.type == PARKED and same_repo(session, other)]
     if not coworkers and not parked:
         return " ".join([*head, "No other session is in this repo."])
-    if coworkers and same_worktree(session, coworkers[0]):
+    live = [other for other in coworkers if not _absence(ledger, other, now)]
+    offline = [other for other in coworkers if _absence(ledger, other, now)]
+    if offline and not live:
+        head.append("No other session is live in this repo.")
+    if live and same_worktree(session, live[0]):
         head.append(
             "WARNING: another session is working in this same worktree. Your edits, checkouts, "
             "stashes and commits will mix with its work: use a separate worktree, or ask the user."
         )
-    active = [_coworker_line(session, ledger.with_items(other)) for other in coworkers[:20]]
+    present = [_coworker_line(ledger, session, other, now) for other in live[:20]]
+    absent = [_coworker_line(ledger, session, other, now) for other in offline[:20]]
     waiting = [_parked_line(session, ledger.with_items(other)) for other in parked[:20]]
     # A crowd of co-workers must not push the parked work out of the notice.
-    lines = active[:3] + waiting[:2] + active[3:] + waiting[2:]
+    lines = present[:3] + waiting[:2] + present[3:] + waiting[2:] + absent
     return _fit(" ".join([*head, _QUOTED]), lines, len(coworkers) + len(parked))
 
 
-def _coworker_line(session: Session, other: Session) -> str:
-    place = "In THIS worktree" if same_worktree(session, other) else "Also in this repo"
+def _absence(ledger: Ledger, session: Session, now: float) -> str:
+    """How long the session has been offline, such as `5 min`. It is empty for a live one."""
+    standing = standing_of(ledger.process_of(session), now)
+    if standing.state is not State.OFFLINE:
+        return ""
+    minutes = int(now - standing.since) // 60
+    return f"{minutes} min" if minutes < 120 else f"{minutes // 60} h"
+
+
+def _coworker_line(ledger: Ledger, session: Session, other: Session, now: float) -> str:
+    if absence := _absence(ledger, other, now):
+        label = f"Offline for {absence}"
+    elif same_worktree(session, other):
+        label = "In THIS worktree"
+    else:
+        label = "Also in this repo"
+    other = ledger.with_items(other)
     holds = f", holds {_claims(other)}" if other.claims else ""
-    return f"- {place}: {who(other, session.owner)}{holds}"
+    return f"- {label}: {who(other, session.owner)}{holds}"
 
 
 def _parked_line(session: Session, parked: Session) -> str:
@@ -147,6 +167,7 @@ def _warning(
     agent_id: str | None,
     touches: list[Touch],
     told: frozenset[str],
+    now: float,
 ) -> Iterator[Notice]:
     news: defaultdict[Key, dict[str, str]] = defaultdict(dict)
     for touch in touches:
@@ -157,10 +178,13 @@ def _warning(
                     news[other.key][mark] = touch.path
     if not news:
         return
-    lines = [
-        f"- {_some(list(paths.values()), 120)}: {who(ledger.require(key), session.owner)}"
-        for key, paths in sorted(news.items())[:20]
-    ]
+    lines = []
+    for key, paths in sorted(news.items())[:20]:
+        other = ledger.require(key)
+        line = f"- {_some(list(paths.values()), 120)}: {who(other, session.owner)}"
+        if absence := _absence(ledger, other, now):
+            line += f", offline for {absence}"
+        lines.append(line)
     head = (
         "standup: another session has unmerged changes to a file that you just "
         f"{'changed' if any(touch.edited for touch in touches) else 'read'}. "

@@ -1,7 +1,7 @@
 """Work that waits for another session, and its handing over."""
 
 from board.errors import Conflict, Invalid, NotFound
-from board.presence import posts, rivals
+from board.presence import expiry, posts, rivals
 from board.presence.held_items import Transfer
 from board.presence.inputs import Park, Take
 from board.presence.ledger import Ledger
@@ -101,7 +101,7 @@ def _find(ledger: Ledger, owner: str, parked_id: str, whose: str | None) -> Sess
 
 
 def _inherit(ledger: Ledger, heir: Key, parked: Session, body: Take, now: float) -> None:
-    if ledger.get(heir) is None:
+    if expiry.recall(ledger, heir, now) is None:
         ledger.put(
             new_session(heir, parked.machine, parked.repo, now)._replace(repo_id=parked.repo_id)
         )

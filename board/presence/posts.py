@@ -4,7 +4,7 @@ from typing import Any
 
 from board.errors import Invalid, TooMany
 from board.fields import MAX_ID
-from board.presence import rivals
+from board.presence import expiry, rivals
 from board.presence.inputs import MAX_FILES, MAX_SUBAGENTS, Label, Post, Whereabouts
 from board.presence.ledger import Ledger
 from board.presence.model import (
@@ -33,7 +33,7 @@ def locate(ledger: Ledger, key: Key, where: Whereabouts, now: float) -> Session:
 def post(ledger: Ledger, owner: str, body: Post, now: float) -> Key:
     key = Key(owner, body.session_id)
     changes = _given(body, Post)
-    before = ledger.get(key)
+    before = expiry.recall(ledger, key, now)
     speaks = bool(body.goal or body.current_step or body.last_prompt)
     if speaks and before and before.type == DONE:
         changes.setdefault("type", AGENT)
@@ -48,9 +48,11 @@ def post(ledger: Ledger, owner: str, body: Post, now: float) -> Key:
         changes["files_omitted"] = len(paths[MAX_FILES:])
     if body.state:
         changes["state"] = State(body.state)
+        # A reason belongs to the state that it was posted with.
+        changes.setdefault("waiting_for", None)
 
     session = _merged(ledger, key, changes, now)
-    if before and (before.type, before.state) != (session.type, session.state):
+    if before and _episode(before) != _episode(session):
         session = session._replace(state_since=now)
     if "current_step" in changes:
         session = _with_step_claim(ledger, session, now)
@@ -79,6 +81,8 @@ def unpark(ledger: Ledger, session: Session) -> Session:
 def remove(ledger: Ledger, key: Key) -> None:
     """Takes subagents' rows along. Parked rows outlast whatever they hang from."""
     doomed = [key]
+    if ledger.get(key) is None:
+        doomed += [child.key for child in ledger.expired_children(key)]
     while doomed:
         key = doomed.pop()
         if not ledger.taken(key):
@@ -105,6 +109,12 @@ def remove_label(ledger: Ledger, key: Key, agent_id: str) -> None:
         ledger.put(session._replace(subagents=rest))
 
 
+def _episode(session: Session) -> tuple[str, State, str | None]:
+    """When any of this changes, the state's age starts again."""
+    question = session.waiting_for if session.state is State.NEEDS_YOU else None
+    return session.type, session.state, question
+
+
 def _given(body: Whereabouts, kind: type[Whereabouts]) -> dict[str, Any]:
     values = {
         name: getattr(body, name) for name in body.model_fields_set & kind.model_fields.keys()
@@ -119,7 +129,7 @@ def _given(body: Whereabouts, kind: type[Whereabouts]) -> dict[str, Any]:
 def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Session:
     if changes.get("parent_session_id") == key.session_id:
         raise Invalid("parent_session_id: a session cannot be its own parent")
-    session = ledger.get(key)
+    session = expiry.recall(ledger, key, now)
     if session is None:
         if len(key.session_id) > MAX_ID or not key.session_id.isprintable():
             raise Invalid(f"session_id: must be 1 to {MAX_ID} printable characters")

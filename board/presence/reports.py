@@ -51,7 +51,7 @@ def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
     _drop_absent(ledger, owner, batch)
     for report in batch.sessions:
         if report.question and (session := ledger.get(Key(owner, report.session_id))):
-            receipt.notices += answer(ledger, session, report.question)
+            receipt.notices += answer(ledger, session, report.question, now)
             if not any(ledger.coworkers(session)):
                 receipt.alone.append(report.session_id)
     return receipt
@@ -59,7 +59,7 @@ def receive(ledger: Ledger, owner: str, batch: Batch, now: float) -> Receipt:
 
 def _apply(ledger: Ledger, key: Key, batch: Batch, report: Report, now: float) -> bool:
     """Returns whether the report has parked the session."""
-    before = ledger.get(key) or expiry.recall(ledger, key, now)
+    before = expiry.recall(ledger, key, now)
     if before and report.discovered and _has_hooks(before, now):
         return False
     if before and report.share in ("off", "facts"):

@@ -54,8 +54,7 @@ def doubt_about(ledger: Ledger, claimant: Session, wanted: Claim, now: float) ->
 
 
 def has_lapsed(ledger: Ledger, holder: Session, now: float) -> bool:
-    # A subagent's row has no process of its own to be vouched for.
-    standing = standing_of((holder.parent and ledger.get(holder.parent)) or holder, now)
+    standing = standing_of(ledger.process_of(holder), now)
     return standing.state is State.OFFLINE and now - standing.since >= LAPSES_AFTER
 
 

@@ -20,7 +20,7 @@ from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import Clone, Key, Session
 from board.presence.rows import Row, encode
-from board.presence.states import Lifetimes, has_expired, standing_of
+from board.presence.states import Lifetimes, standing_of
 from board.presence.writer import Writer
 from board.storage.sessions import SessionStore, clone_statements
 
@@ -222,12 +222,11 @@ class Roster:
 
     def _age(self, scope: str) -> Rule[None]:
         def rule(ledger: Ledger, now: float) -> None:
+            expiry.sweep(ledger, now, self._lifetimes)
             rows = self._rows[scope]
-            for session in ledger.everything():
+            for session in ledger:
                 row = rows.get(session.key)
-                if has_expired(session, now, self._lifetimes):
-                    expiry.expire(ledger, session)
-                elif row and row.standing != standing_of(session, now):
+                if row and row.standing != standing_of(session, now):
                     ledger.stirred.add(session.key)
             ledger.stirred.update(key for key in self._unpublished if ledger.get(key))
 

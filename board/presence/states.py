@@ -30,7 +30,8 @@ def _state_of(session: Session, now: float) -> tuple[State, float]:
     if session.type != AGENT and session.type in (DONE, PARKED):
         return State(session.type), session.state_since
     if session.vouched_at is None:
-        if now - session.registered_at > IDLE_AFTER:
+        # Silence is no answer to a question.
+        if now - session.registered_at > IDLE_AFTER and session.state is not State.NEEDS_YOU:
             return State.IDLE, session.registered_at
     elif now - session.vouched_at > OFFLINE_AFTER:
         return State.OFFLINE, session.vouched_at

@@ -74,7 +74,7 @@ async def claim(session_id: str) -> Response:
 async def release(session_id: str) -> Response:
     key, freed = Key(caller().owner, session_id), await body(Release)
     released = await board().roster.transfer(
-        key.owner, lambda ledger, _: claims.release(ledger, key, freed.item)
+        key.owner, lambda ledger, now: claims.release(ledger, key, freed.item, now)
     )
     return json_response({"released": released})
 

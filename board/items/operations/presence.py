@@ -98,7 +98,7 @@ async def release(call: Call, request: ReleaseNameRequest) -> Json:
     """Give up what was taken with claim."""
     key = Key(call.owner, request.session_id)
     released = await call.service.board.roster.transfer(
-        call.owner, lambda ledger, _: claims.release(ledger, key, request.item)
+        call.owner, lambda ledger, now: claims.release(ledger, key, request.item, now)
     )
     return {"released": released}
 
