@@ -17,6 +17,7 @@ from board.core import Board, in_background
 from board.items.layer import layer as items
 from board.presence.roster import Roster
 from board.presence.states import Lifetimes
+from board.releases import Releases
 from board.settings import Settings
 from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
@@ -79,7 +80,10 @@ async def open_app(
         await roster.load()
 
         alerts, hub = Alerts(roster.scope), Hub(access.check, clock)
-        board = Board(settings, clock, database, access, roster, alerts, hub)
+        releases = Releases(clock)
+        board = Board(settings, clock, database, access, roster, alerts, releases, hub)
+        roster.listen_to_batches(releases.note_batch)
+        releases.listen(partial(stream.push_upgrades, board))
         alerts.listen(partial(stream.push_alert, board))
         roster.listen(partial(stream.push, board))
         await stack.enter_async_context(
@@ -87,6 +91,7 @@ async def open_app(
                 roster.keep_writing(),
                 roster.keep_sweeping(),
                 access.keep_saving_use(),
+                releases.keep_forgetting(),
                 board.hub.keep_pinging(),
             )
         )

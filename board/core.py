@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from board.alerts import Alerts
 from board.auth.access import Access
 from board.presence.roster import Roster
+from board.releases import Releases
 from board.settings import Settings
 from board.storage.database import Database
 from board.web.hub import Hub
@@ -21,6 +22,7 @@ class Board:
     access: Access
     roster: Roster
     alerts: Alerts
+    releases: Releases
     hub: Hub
 
 

@@ -47,7 +47,18 @@ def test_the_server_never_imports_the_client():
         ("auth", {"errors", "fields", "loops", "settings", "storage"}),
         (
             "web",
-            {"alerts", "auth", "core", "errors", "fields", "host", "loops", "presence", "settings"},
+            {
+                "__version__",
+                "alerts",
+                "auth",
+                "core",
+                "errors",
+                "fields",
+                "host",
+                "loops",
+                "presence",
+                "settings",
+            },
         ),
     ],
 )

@@ -66,4 +66,5 @@ def _is_kept(ledger: Ledger, session: Session) -> bool:
 
 
 def _has_spoken(session: Session) -> bool:
-    return session.type == DONE or bool(session.goal or session.current_step or session.claims)
+    said = (session.given_name, session.goal, session.current_step, session.claims)
+    return session.type == DONE or any(said)

@@ -11,6 +11,7 @@ MAX_FILES = 500
 MAX_WORKTREES = 100
 MAX_SUBAGENTS = 100
 MAX_BATCH = 200
+MAX_GIVEN_NAME = 200
 
 Reported = Literal["working", "waiting", "needs_you", "your_turn"]
 AgentName = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
@@ -44,11 +45,18 @@ class Post(Whereabouts):
     current_step: Text | None = None
     last_prompt: Text | None = None
     title: Text | None = None
+    task: Text | None = None
     activity: Text | None = None
     worktrees: Worktrees | None = None
     files: Many[Text] | None = None
     handoff: Handoff | None = None
     tokens: Tokens | None = None
+
+
+class RenameRequest(Value):
+    """A name that is null or blank undoes the renaming."""
+
+    name: Annotated[Text, Field(max_length=MAX_GIVEN_NAME)] | None
 
 
 class Label(Value):

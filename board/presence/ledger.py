@@ -8,6 +8,7 @@ from board.presence.clones import Clones
 from board.presence.held_items import HeldItem, HeldItems, row_of, rows_for
 from board.presence.model import Key, Session, are_coworkers
 from board.presence.overlaps import Overlaps
+from board.presence.placements import Placements
 
 MAX_ROWS = 5000
 
@@ -26,6 +27,7 @@ class Ledger:
         # Sessions that are as they were, but whose rows now read differently.
         self.stirred: set[Key] = set()
         self.overlaps = Overlaps(self.stirred.add)
+        self.placements = Placements(self.get, self.children, self.stirred.add)
         self.journal: list[tuple[Key, Session | None]] = []
         for session in sessions:
             self._set(session.key, session)
@@ -128,5 +130,6 @@ class Ledger:
         elif before:
             del self._listed[key]
         self.overlaps.update(key, session)
+        self.placements.update(key, before, session)
         for item in self.held_items.near(key):
             self.stirred.update(rows_for(item.holder))

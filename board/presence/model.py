@@ -135,6 +135,9 @@ class Session(NamedTuple):
     narrative_updated_at: float | None = None
     last_prompt: str | None = None
     title: str | None = None
+    # What a script said that it does, and what a person has called the row.
+    task: str | None = None
+    given_name: str | None = None
     commit_subject: str | None = None
     activity: str | None = None
     path: str | None = None

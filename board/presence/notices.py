@@ -61,8 +61,12 @@ def who(session: Session, reader: str) -> str:
         facts.insert(0, f"of {quote(session.owner, 60)}")
     if session.active_branch:
         facts.append(f"branch {quote(session.active_branch, 60)}")
+    if session.given_name:
+        facts.append(f"named {quote(session.given_name)}")
     if session.goal:
         facts.append(f"goal {quote(session.goal)}")
+    elif session.commit_subject:
+        facts.append(f"latest commit {quote(session.commit_subject)}")
     return f"session {quote(short_id(session.session_id), 50)} ({', '.join(facts)})"
 
 

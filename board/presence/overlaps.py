@@ -81,6 +81,10 @@ class Overlaps:
         shown = islice(self._pairs.get(key, {}).items(), MAX_OVERLAPS)
         return [_describe(other, pair) for other, pair in shown]
 
+    def partners(self, key: Key) -> tuple[Key, ...]:
+        """The sessions that `of` describes."""
+        return tuple(islice(self._pairs[key], MAX_OVERLAPS))
+
     def changers(self, session: Session, path: str) -> Iterator[Session]:
         """The session's co-workers that have this file among their changes."""
         for key in self._present.get((session.repo_id or session.repo, path), ()):

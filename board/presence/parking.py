@@ -37,6 +37,8 @@ def park(ledger: Ledger, session: Session, handoff: Handoff, now: float) -> Sess
             narrative_updated_at=source.narrative_updated_at,
             last_prompt=source.last_prompt,
             title=source.title,
+            task=source.task,
+            given_name=source.given_name,
             commit_subject=source.commit_subject,
             path=source.path,
             active_branch=source.active_branch,
@@ -109,6 +111,7 @@ def _inherit(ledger: Ledger, heir: Key, parked: Session, body: Take, now: float)
     ledger.put(
         session._replace(
             type=AGENT if session.type == DONE else session.type,
+            given_name=session.given_name or parked.given_name,
             goal=parked.goal or session.goal,
             current_step=parked.current_step,
             narrative_updated_at=now,

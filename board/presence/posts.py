@@ -73,6 +73,7 @@ def unpark(ledger: Ledger, session: Session) -> Session:
     returned = [held for held in parked.claims if not held.from_step or step == parked.current_step]
     return session._replace(
         claims=tuple(dict.fromkeys((*returned, *session.claims))),
+        given_name=session.given_name or parked.given_name,
         goal=session.goal or parked.goal,
         current_step=step,
     )
@@ -88,6 +89,18 @@ def remove(ledger: Ledger, key: Key) -> None:
         if not ledger.taken(key):
             ledger.remove(key)
         doomed += [child for child in ledger.children(key) if ledger.require(child).type != PARKED]
+
+
+def rename(ledger: Ledger, key: Key, name: str | None) -> Key:
+    """Names a row, or undoes that. A session and its parked row are one piece of work."""
+    ledger.require(key)
+    session_key = Key(key.owner, key.session_id.removeprefix("parked:"))
+    given_name = (name or "").strip() or None
+    for each in (session_key, session_key.parked):
+        session = ledger.stored(each)
+        if session and not session.takeover:
+            ledger.put(session._replace(given_name=given_name))
+    return key
 
 
 def add_label(ledger: Ledger, key: Key, body: Label, now: float) -> Key:

@@ -21,5 +21,5 @@ def without_words(session: Session) -> Session:
     """The session with only what is sent at the level `facts`."""
     subagents = [each.model_copy(update={"label": UNLABELLED}) for each in session.subagents]
     return session._replace(
-        last_prompt=None, title=None, commit_subject=None, subagents=tuple(subagents)
+        last_prompt=None, title=None, task=None, commit_subject=None, subagents=tuple(subagents)
     )

@@ -64,7 +64,7 @@ def _apply(ledger: Ledger, key: Key, batch: Batch, report: Report, now: float) -
         return False
     if before and report.share in ("off", "facts"):
         privacy.take_back_words_of(ledger, key.parked)
-        before = before._replace(last_prompt=None, title=None)
+        before = before._replace(last_prompt=None, title=None, task=None)
     is_parked = False
     if report.repo:
         session = _updated(before or new_session(key, batch.machine, report.repo, now), report, now)

@@ -19,7 +19,7 @@ from board.presence.inputs import Batch
 from board.presence.item_layer import Enclosure, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import Clone, Key, Session
-from board.presence.rows import Row, encode
+from board.presence.rows import Row, encode, encode_unlisted
 from board.presence.states import Lifetimes, standing_of
 from board.presence.writer import Writer
 from board.storage.sessions import SessionStore, clone_statements
@@ -103,7 +103,7 @@ class Roster:
 
     def render(self, session: Session) -> Row:
         """A session that is no longer listed, as a row."""
-        return encode(session, standing_of(session, self._clock()), [], self._team)
+        return encode_unlisted(session, self._clock())
 
     async def change(
         self, owner: str, rule: Rule[T], enclose: Callable[[T, float], Enclosure] | None = None
@@ -303,17 +303,14 @@ class Roster:
         ledger, rows = self._ledgers[scope], self._rows[scope]
         before, after = rows.get(key), None
         if session := ledger.get(key):
-            overlaps = ledger.overlaps.of(key)
-            shown = ledger.with_items(session)
-            after = encode(shown, standing_of(session, now), overlaps, self._team)
-            if shown is not session:
-                after = after._replace(session=session)
+            after = encode(ledger, session, now)
             rows[key] = after
         elif before:
             del rows[key]
-        if (before and before.for_owner) != (after and after.for_owner):
-            self._sorted.pop(scope, None)
-            self._tell(before, after)
+        if before is after or (before and after and before.looks_like(after)):
+            return
+        self._sorted.pop(scope, None)
+        self._tell(before, after)
 
     def _tell(self, before: Row | None, after: Row | None) -> None:
         for listener in self._listeners:

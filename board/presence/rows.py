@@ -1,13 +1,16 @@
 """A session as viewers get it: encoded once per change, not once per reader."""
 
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from board.presence.model import Session, State, name_of, same_name
+from board.presence import names
+from board.presence.ledger import Ledger
+from board.presence.model import Key, Session, State, name_of, same_name
 from board.presence.overlaps import Overlap
-from board.presence.states import Standing
+from board.presence.states import Standing, standing_of
+from board.presence.views import BY_ITSELF, Placement, view_of
 
 # The fields of a session that viewers get. One that is not listed is seen by nobody.
 _FOR_EVERYONE = (
@@ -17,20 +20,52 @@ _FOR_EVERYONE = (
     *("active_branch", "active_pr", "worktrees", "files_omitted"),
     *("parent_session_id", "subagents", "handoff", "tokens"),
 )
-_FOR_OWNER = ("last_prompt", "title")
-_VISIBLE = (*_FOR_EVERYONE, *_FOR_OWNER)
-_visible_values = attrgetter(*_VISIBLE)
+_values_for_everyone = attrgetter(*_FOR_EVERYONE)
 _RANKS = {state: rank for rank, state in enumerate(State)}
+# What only the owner sees is encoded last, from here on. In a string, these quotes are escaped.
+_OWNERS_PART = b',"name":'
 
 
-class Row(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Row:
+    """It is encoded for its owner at once, and for anyone else when they first ask."""
+
     session: Session
+    # The same, with its work items among its claims.
+    shown: Session
     standing: Standing
+    placement: Placement
+    overlapping: tuple[Key, ...]
     for_owner: bytes
-    for_others: bytes
+    _for_others: bytes = b""
+    _owners_view: bytes = b""
+    _others_view: bytes = b""
+
+    @property
+    def for_others(self) -> bytes:
+        """The row for teammates and agents, with no title or prompt."""
+        if not self._for_others:
+            shared = self.for_owner[: self.for_owner.rindex(_OWNERS_PART)]
+            name = names.for_others(self.session).text
+            rest = to_json({"name": name, "title": None, "last_prompt": None})
+            encoded = b"%b,%b" % (shared, rest[1:])
+            # One copy is kept where the two are alike.
+            self._for_others = self.for_owner if encoded == self.for_owner else encoded
+        return self._for_others
 
     def seen_by(self, owner: str) -> bytes:
         return self.for_owner if owner == self.session.owner else self.for_others
+
+    def with_view(self, is_own: bool) -> bytes:
+        """The row with its `view`, which says where and how to draw it."""
+        if is_own:
+            self._owners_view = self._owners_view or self._encode_view(is_own)
+            return self.for_owner[:-1] + self._owners_view
+        self._others_view = self._others_view or self._encode_view(is_own)
+        return self.for_others[:-1] + self._others_view
+
+    def looks_like(self, other: "Row") -> bool:
+        return self.for_owner == other.for_owner and self._look() == other._look()
 
     def is_in(self, repo: str | None) -> bool:
         """By identity or by name. A row with no identity matches an identity's name."""
@@ -39,21 +74,45 @@ class Row(NamedTuple):
             return True
         return session.repo_id is None and same_name(session.repo, name_of(repo))
 
+    def _look(self) -> tuple[object, ...]:
+        """What its views depend on, beyond the row that its owner gets."""
+        return self.placement, self.session.given_name, self.session.task
 
-def encode(session: Session, standing: Standing, overlaps: list[Overlap], team: bool) -> Row:
-    view: dict[str, object] = dict(zip(_VISIBLE, _visible_values(session), strict=True))
-    view.update(
+    def _encode_view(self, is_own: bool) -> bytes:
+        state, has_overlaps = self.standing.state, bool(self.overlapping)
+        view = view_of(self.shown, state, self.placement, has_overlaps, is_own)
+        return b',"view":%b}' % to_json(view)
+
+
+def encode(ledger: Ledger, session: Session, now: float) -> Row:
+    """A listed session's row, with all that the ledger knows of it."""
+    shown, overlaps = ledger.with_items(session), ledger.overlaps.of(session.key)
+    standing = standing_of(session, now)
+    placement = ledger.placements.of(session)
+    overlapping = ledger.overlaps.partners(session.key) if overlaps else ()
+    return Row(session, shown, standing, placement, overlapping, _json(shown, standing, overlaps))
+
+
+def encode_unlisted(session: Session, now: float) -> Row:
+    """The row of a session that has since changed or gone."""
+    standing = standing_of(session, now)
+    return Row(session, session, standing, BY_ITSELF, (), _json(session, standing, []))
+
+
+def _json(shown: Session, standing: Standing, overlaps: list[Overlap]) -> bytes:
+    fields: dict[str, object] = dict(zip(_FOR_EVERYONE, _values_for_everyone(shown), strict=True))
+    fields.update(
         state=standing.state.value,
         state_since=standing.since,
         rank=_RANKS[standing.state],
         dormant=standing.dormant,
-        claims=list(dict.fromkeys(claim.item for claim in session.claims)),
-        files=list(session.files),
+        claims=list(dict.fromkeys(claim.item for claim in shown.claims)) if shown.claims else (),
+        files=list(shown.files),
         overlaps=overlaps,
+        name=names.for_owner(shown).text,
+        title=shown.title,
+        last_prompt=shown.last_prompt,
     )
-    if standing.state is not session.state:
-        view.update(waiting_for=None, activity=None)
-    whole = to_json(view)
-    if not (team and any(map(view.get, _FOR_OWNER))):
-        return Row(session, standing, whole, whole)
-    return Row(session, standing, whole, to_json(view | dict.fromkeys(_FOR_OWNER)))
+    if standing.state is not shown.state:
+        fields.update(waiting_for=None, activity=None)
+    return to_json(fields)

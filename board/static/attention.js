@@ -36,8 +36,8 @@ listen((event, _, leading) => {
   if (roster.owner === null || event === "ping") return;
   const before = needy;
   needy = new Map(roster.alerts);
-  for (const row of roster.rows.values()) if (roster.needsMe(row)) needy.set(keyOf(row), row);
-  const count = roster.liveness === "denied" ? 0 : needy.size;
+  for (const row of roster.rows.values()) if (row.view.needs_you) needy.set(keyOf(row), row);
+  const count = roster.liveness === "denied" ? 0 : roster.counts.needs_you;
   const title = `${count ? `(${count}) ` : ""}standup${roster.liveness === "away" ? " · not live" : ""}`;
   if (title !== document.title) {
     document.title = title;

@@ -21,7 +21,8 @@ const connectAlone = async () => (await import("./connection.js")).connect(tell)
 
 export function start(owner) {
   if (!globalThis.SharedWorker) return connectAlone();
-  const worker = new SharedWorker("/static/worker.js", { type: "module" });
+  // A tab from before an upgrade keeps its old worker alive, which this one must not share.
+  const worker = new SharedWorker("/static/worker.js", { type: "module", name: document.documentElement.dataset.version });
   const { port } = worker;
   // A worker that fails to start does not always say so.
   const doubt = setTimeout(giveUp, WORKER_PATIENCE);

@@ -9,6 +9,7 @@ from board.auth.signing import Credential
 from board.core import Board
 from board.errors import NotFound
 from board.loops import repeat
+from board.presence import names
 from board.presence.inputs import Batch
 from board.presence.model import Key
 from board.presence.rows import Row
@@ -88,7 +89,7 @@ class Archive:
     def row_changed(self, before: Row | None, after: Row | None) -> None:
         if before and not after:
             self._ended[before.session.key] = self._board.clock()
-        if (before and before.standing.state) != (after and after.standing.state):
+        if _heading(before) != _heading(after):
             row = before or after
             assert row is not None
             self._nudge(row.session.key)
@@ -121,9 +122,11 @@ class Archive:
 
     def _describe(self, head: TimelineHeader) -> dict[str, object]:
         row = self._board.roster.row(_key(head))
+        about = from_json(head.about)
         return {
             "session_id": head.session_id,
-            **from_json(head.about),
+            **about,
+            "name": _name(row, About.model_validate(about)),
             "state": row.standing.state if row else "ended",
             "ended_at": self._ended_at(head),
             "epoch": head.epoch,
@@ -132,6 +135,21 @@ class Archive:
     def _nudge(self, key: Key) -> None:
         for viewer in self._board.hub.viewers(_topic(key)):
             viewer.offer("changed", _CHANGED)
+
+
+def _name(row: Row | None, about: About) -> str:
+    """Its row's name for as long as there is a row."""
+    if row is None:
+        return about.title or names.by_repo(about.agent, about.repo)
+    session = row.session._replace(title=row.session.title or about.title)
+    return names.for_owner(session).text
+
+
+def _heading(row: Row | None) -> tuple[str, str] | None:
+    """What a timeline shows of its row."""
+    if row is None:
+        return None
+    return (row.standing.state, names.for_owner(row.session).text)
 
 
 def _key(head: TimelineHeader) -> Key:

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from board.auth.signing import Credential
 from board.errors import Refusal, TooMany
 from board.loops import repeat
+from board.presence.counts import Counts
 
 MAX_STREAMS = 1024
 # Past this, a viewer is better served by reconnecting to a new snapshot.
@@ -26,6 +27,9 @@ class Viewer:
         self.credential = credential
         self.owner = credential.owner
         self.repo = repo
+        # For a viewer of the roster: its counts, and the frame in which it last got them.
+        self.counts: Counts | None = None
+        self.counts_frame = b""
         self._pending: dict[Hashable, bytes] = {}
         self._stirred = asyncio.Event()
         self._closed = False

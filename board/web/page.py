@@ -2,6 +2,7 @@
 
 from quart import Blueprint, Response, render_template
 
+from board import __version__
 from board.web.context import board, json_response
 
 page = Blueprint("page", __name__)
@@ -21,7 +22,7 @@ _HEADERS = {
 
 @page.get("/")
 async def index() -> Response:
-    return Response(await render_template("index.html"), headers=_HEADERS)
+    return Response(await render_template("index.html", version=__version__), headers=_HEADERS)
 
 
 @page.get("/healthz")
@@ -35,5 +36,9 @@ async def healthz() -> Response:
 async def config() -> Response:
     settings = board().settings
     return json_response(
-        {"github_client_id": settings.github_client_id, "github_url": settings.github_url}
+        {
+            "github_client_id": settings.github_client_id,
+            "github_url": settings.github_url,
+            "version": __version__,
+        }
     )

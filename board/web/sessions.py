@@ -6,7 +6,7 @@ from quart import Blueprint, Response, request
 from werkzeug.routing import BaseConverter
 
 from board.presence import claims, parking, posts
-from board.presence.inputs import ClaimRequest, Label, Park, Release, Snapshot, Take
+from board.presence.inputs import ClaimRequest, Label, Park, Release, RenameRequest, Snapshot, Take
 from board.presence.model import Key
 from board.web.context import board, body, caller, json_response, no_content
 
@@ -34,6 +34,15 @@ async def remove(session_id: str) -> Response:
     key = Key(caller().owner, session_id)
     await board().roster.change(key.owner, lambda ledger, _: posts.remove(ledger, key))
     return no_content()
+
+
+@sessions.post("/sessions/<id:session_id>/name")
+async def rename(session_id: str) -> Response:
+    key, wanted = Key(caller().owner, session_id), await body(RenameRequest)
+    row = await board().roster.write(
+        key.owner, lambda ledger, _: posts.rename(ledger, key, wanted.name)
+    )
+    return json_response(row.for_owner)
 
 
 @sessions.post("/sessions/<id:session_id>/subagents")

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from pydantic_core import to_json
 from quart import Blueprint, Response, request
 
+from board import __version__
 from board.alerts import Alert
 from board.core import Board
+from board.presence.counts import Counts, count_alike
+from board.presence.model import State
 from board.presence.rows import Row
+from board.presence.views import words
 from board.web.context import board, caller, event_stream, json_response
 from board.web.hub import CHUNK, Viewer, frame
 
@@ -25,8 +29,10 @@ async def follow() -> Response:
 @stream.get("/snapshot")
 async def snapshot() -> Response:
     """The stream's first event alone, for one look, or for polling through a proxy that buffers."""
-    pieces = _snapshot(board(), caller().owner, request.args.get("repo") or None)
-    return json_response(b"".join(pieces))
+    here = board()
+    counts = _counts_for(here, caller().owner, request.args.get("repo") or None)
+    is_for_agent = request.args.get("for") == "agent"
+    return json_response(b"".join(_snapshot(here, counts, is_for_agent)))
 
 
 def push(here: Board, before: Row | None, after: Row | None) -> None:
@@ -37,23 +43,71 @@ def push(here: Board, before: Row | None, after: Row | None) -> None:
     if not viewers:
         return
     gone = frame("gone", to_json(key._asdict()))
-    own, others = frame("session", row.for_owner), frame("session", row.for_others)
+    changed: dict[bool, bytes] = {}
     for viewer in viewers:
         if after and after.is_in(viewer.repo):
-            viewer.offer(key, own if viewer.owner == key.owner else others)
+            is_own = viewer.owner == key.owner
+            if is_own not in changed:
+                changed[is_own] = frame("session", after.with_view(is_own))
+            viewer.offer(key, changed[is_own])
         elif before and before.is_in(viewer.repo):
             viewer.offer(key, gone)
+    if not count_alike(before, after):
+        for counts in {viewer.counts for viewer in viewers if viewer.counts}:
+            counts.update(before, after)
+        _push_counts(here, key.owner)
 
 
 def push_alert(here: Board, alert: Alert, standing: bool) -> None:
-    data = frame("alert" if standing else "alert_gone", to_json(alert))
+    data = frame("alert" if standing else "alert_gone", to_json(_with_words(alert)))
     for viewer in here.hub.viewers(here.roster.scope(alert.owner)):
         if alert.is_in(viewer.repo):
             viewer.offer(("alert", alert.id), data)
+    _push_counts(here, alert.owner)
+
+
+def push_upgrades(here: Board, owner: str) -> None:
+    data = frame("upgrades", to_json({"upgrades": here.releases.advice_for(owner)}))
+    for viewer in here.hub.viewers(here.roster.scope(owner)):
+        if viewer.owner == owner:
+            viewer.offer("upgrades", data)
+
+
+def _push_counts(here: Board, owner: str) -> None:
+    """Sends the counts to each viewer in this owner's scope for whom they have changed."""
+    frames: dict[Counts, bytes] = {}
+    for viewer in here.hub.viewers(here.roster.scope(owner)):
+        if viewer.counts is None:
+            continue
+        if viewer.counts not in frames:
+            frames[viewer.counts] = _counts_frame(here, viewer.counts)
+        if viewer.counts_frame != frames[viewer.counts]:
+            viewer.counts_frame = frames[viewer.counts]
+            viewer.offer("counts", viewer.counts_frame)
+
+
+def _counts_frame(here: Board, counts: Counts) -> bytes:
+    alerts = here.alerts.seen_by(counts.owner, counts.repo)
+    return frame("counts", to_json(counts.as_json(len(alerts))))
+
+
+def _counts_for(here: Board, owner: str, repo: str | None) -> Counts:
+    """Viewers who see the same rows share their counts, so that a change is counted once."""
+    for viewer in here.hub.viewers(here.roster.scope(owner)):
+        if viewer.counts and (viewer.owner, viewer.repo) == (owner, repo):
+            return viewer.counts
+    return Counts(owner, repo, here.roster.rows(owner, repo))
+
+
+def _with_words(alert: Alert) -> dict[str, object]:
+    facts = [alert.title, alert.waiting_for, alert.repo, alert.repo_id, alert.owner]
+    return {**vars(alert), "words": words(facts, State.NEEDS_YOU)}
 
 
 def _opening(here: Board, viewer: Viewer) -> Iterator[bytes]:
-    pieces = _snapshot(here, viewer.owner, viewer.repo)
+    viewer.counts = _counts_for(here, viewer.owner, viewer.repo)
+    viewer.counts_frame = _counts_frame(here, viewer.counts)
+    pieces = _snapshot(here, viewer.counts)
     held = b"event: snapshot\ndata: " + next(pieces)
     for piece in pieces:
         yield held
@@ -61,18 +115,23 @@ def _opening(here: Board, viewer: Viewer) -> Iterator[bytes]:
     yield held + b"\n\n"
 
 
-def _snapshot(here: Board, owner: str, repo: str | None) -> Iterator[bytes]:
+def _snapshot(here: Board, counts: Counts, is_for_agent: bool = False) -> Iterator[bytes]:
     """In pieces: a thousand viewers that reconnect at once must not each hold a whole copy."""
+    owner, repo = counts.owner, counts.repo
+    alerts = here.alerts.seen_by(owner, repo)
     about = {
         "now": here.clock(),
         "owner": owner,
         "team": here.settings.standup_team,
-        "alerts": here.alerts.seen_by(owner, repo),
+        "version": __version__,
+        "upgrades": here.releases.advice_for(owner),
+        "counts": counts.as_json(len(alerts)),
+        "alerts": [_with_words(alert) for alert in alerts],
     }
     piece = bytearray(to_json(about)[:-1] + b',"sessions":[')
     for number, row in enumerate(here.roster.rows(owner, repo)):
         piece += b"," if number else b""
-        piece += row.seen_by(owner)
+        piece += row.with_view(is_own=row.session.owner == owner and not is_for_agent)
         if len(piece) >= CHUNK:
             yield bytes(piece)
             piece.clear()

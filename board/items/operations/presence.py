@@ -16,8 +16,8 @@ from board.presence.model import Key, name_of
 from board.presence.rows import Row
 
 _SHOWN = (
-    *("owner", "session_id", "machine", "repo_id", "type", "state", "goal", "current_step"),
-    *("active_branch", "path", "claims", "overlaps"),
+    *("owner", "session_id", "machine", "repo_id", "type", "state", "name", "goal"),
+    *("current_step", "active_branch", "path", "claims", "overlaps"),
 )
 
 

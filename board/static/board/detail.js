@@ -4,8 +4,9 @@ import { call } from "../api.js";
 import { fill, reconcile, setAttribute, toast } from "../dom.js";
 import { roster } from "../live.js";
 import { keyOf } from "../roster.js";
+import { offerRenaming } from "./rename.js";
 import { drawState } from "./rows.js";
-import { joined, plural, reasonOf, titleOf } from "./words.js";
+import { joined, plural, reasonOf } from "./words.js";
 
 const REDRAW_AFTER = 10;
 const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
@@ -14,10 +15,11 @@ function factsOf(row) {
   const { active_pr: pr, tokens, handoff } = row;
   return Object.entries({
     [row.type === "parked" ? "Reason" : "Waits for"]: reasonOf(row),
+    Goal: row.goal !== row.name && row.goal,
     Step: row.current_step,
     Posted: row.narrative_updated_at && `${age(row.narrative_updated_at)} ago`,
     Activity: row.activity,
-    Title: row.goal && row.title,
+    Title: row.title !== row.name && row.title,
     "Last prompt": row.last_prompt,
     Claims: row.claims.join(", "),
     Repo: row.repo_id ?? row.repo,
@@ -54,7 +56,7 @@ export function drawDetail(panel, row, close) {
     if (element.row === row && roster.now() - element.drawnAt < REDRAW_AFTER) return;
     Object.assign(element, { row, drawnAt: roster.now() });
     drawState(element, row.state, row.state_since, row.owner);
-    fill(element, { title: titleOf(row) });
+    fill(element, { title: row.name });
     reconcile(facts, factsOf(row), "fact", ([name]) => name, (fact, [name, value]) => fill(fact, { name, value }));
     reconcile(lists, listsOf(row), "listing", ([title]) => title, (listing, [title, entries]) => {
       fill(listing, { title });
@@ -64,6 +66,7 @@ export function drawDetail(panel, row, close) {
     const session = row.handoff?.session_id ?? row.parent_session_id ?? row.session_id;
     setAttribute(timeline, "href", `?${new URLSearchParams({ view: "timeline", session })}`);
     buttons.hidden = row.owner !== roster.owner;
+    offerRenaming(element.parts, row);
     element.parts.close.onclick = close;
     dismiss.onclick = () => {
       const loses = row.type === "parked" || row.claims.length;

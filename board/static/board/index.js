@@ -4,7 +4,7 @@ import { listen, roster } from "../live.js";
 import { navigate, param, setParams } from "../location.js";
 import { me } from "../signin.js";
 import { drawDetail } from "./detail.js";
-import { countsOf, groupsOf } from "./groups.js";
+import { groupsOf } from "./groups.js";
 import { drawEntry, templateOf } from "./rows.js";
 import { STATES, plural } from "./words.js";
 
@@ -13,7 +13,7 @@ const ALWAYS_COUNTED = 4;
 
 export function mount(container) {
   const view = container.appendChild(clone("board"));
-  const { counts, filter, groups, empty, unmatched, fold, panel, command } = view.parts;
+  const { upgrades, counts, filter, groups, empty, unmatched, fold, panel, command } = view.parts;
   const redraw = batched(draw);
   const openers = () => [...groups.querySelectorAll(".open")];
   const openerOf = (key) => openers().findLast((opener) => opener.dataset.key === key);
@@ -26,6 +26,7 @@ export function mount(container) {
     const layout = groupsOf(roster, query, unfolded);
     const focused = groups.contains(document.activeElement) && document.activeElement;
     drawCounts(query);
+    reconcile(upgrades, roster.upgrades, "upgrade", String, setText);
     reconcile(groups, layout.groups, "group", (group) => group.key, (element, { key, title, aside, entries }) => {
       setAttribute(element, "data-kind", key);
       fill(element, { title, aside });
@@ -41,7 +42,7 @@ export function mount(container) {
   }
 
   function drawCounts(query) {
-    const tally = countsOf(roster);
+    const tally = { ...roster.counts, overlap: roster.counts.overlaps };
     const shown = COUNTED.filter((name, index) => index < ALWAYS_COUNTED || tally[name]);
     reconcile(counts, shown, "count", String, (element, name) => {
       const number = tally[name] ?? 0;

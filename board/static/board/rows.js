@@ -3,7 +3,7 @@ import { showAge } from "../ages.js";
 import { fill, reconcile, setAttribute, setText, showCommand } from "../dom.js";
 import { roster } from "../live.js";
 import { keyOf } from "../roster.js";
-import { STATES, isStale, joined, plural, reasonOf, resumeCommand, sentence, titleOf, topicOf, whoOf } from "./words.js";
+import { STATES, isStale, joined, plural, reasonOf, resumeCommand, sentence, whoOf } from "./words.js";
 
 export const templateOf = (entry) => (entry.overlap ? "pair" : "row");
 
@@ -28,7 +28,7 @@ function drawRow(element, { key, row, isChild, showRepo }, isSelected) {
   const announcesClaim = row.claims.includes(row.current_step?.replace(/^CLAIMED: */, ""));
   drawState(element, row.state, row.state_since, row.owner);
   fill(element, {
-    open: titleOf(row),
+    open: row.name,
     reason: reasonOf(row),
     step: announcesClaim ? "" : row.current_step,
     activity: row.state === "needs_you" && row.waiting_for?.endsWith(row.activity) ? "" : row.activity,
@@ -42,7 +42,7 @@ function drawRow(element, { key, row, isChild, showRepo }, isSelected) {
   setAttribute(element, "aria-current", isSelected);
   element.classList.toggle("nested", Boolean(isChild));
   element.classList.toggle("stale", isStale(row));
-  element.classList.toggle("untitled", !topicOf(row) && !isChild);
+  element.classList.toggle("untitled", ["branch", "repo"].includes(row.view.named_by));
   drawChips(chips, [...some(row.claims, 2).map((text) => [text, "claim"]), ...(row.overlaps.length ? [["overlap", "overlap"]] : [])]);
   const labels = some(row.subagents.map((subagent) => subagent.label), 4);
   reconcile(subagents, labels.entries(), "subagent", ([index]) => index, (label, [, text]) => setText(label, text));
@@ -58,7 +58,7 @@ function drawAlert(element, alert) {
 
 function drawPair(element, { first, second, overlap }) {
   const where = (row) => joined(row.active_branch, whoOf(row));
-  fill(element, { first: titleOf(first), second: titleOf(second), firstWhere: where(first), secondWhere: where(second) });
+  fill(element, { first: first.name, second: second.name, firstWhere: where(first), secondWhere: where(second) });
   element.parts.first.dataset.key = keyOf(first);
   element.parts.second.dataset.key = keyOf(second);
   const files = overlap.files.slice(0, 2);

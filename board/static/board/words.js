@@ -15,14 +15,8 @@ const STALE_AFTER = 15 * 60;
 
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const handleOf = (id) => id.replace(/^parked:/, "").replace(/\b(\w{8})(-\w{4}){3}-\w{12}\b/, "$1");
-export const topicOf = (row) => row.goal || row.title || row.last_prompt;
+const handleOf = (id) => id.replace(/^parked:/, "").replace(/\b(\w{8})(-\w{4}){3}-\w{12}\b/, "$1");
 export const isStale = (row) => Boolean(row.narrative_updated_at) && roster.now() - row.narrative_updated_at > STALE_AFTER;
-
-export function titleOf(row) {
-  const label = row.parent_session_id && row.session_id.replace(`${row.parent_session_id}:`, "");
-  return topicOf(row) || label || `Session ${handleOf(row.session_id)}`;
-}
 
 export function whoOf(row) {
   const kind = row.agent ?? (["agent", "done", "parked"].includes(row.type) ? "" : row.type);

@@ -4,7 +4,7 @@ import { call } from "../api.js";
 import { clone, fill, reconcile, setAttribute } from "../dom.js";
 import { param } from "../location.js";
 import { mountPlayer } from "./player.js";
-import { drawState, factsOf, titleOf } from "./words.js";
+import { drawState, factsOf } from "./words.js";
 
 const RELOAD_EVERY = 3000;
 
@@ -32,7 +32,7 @@ function mountList(container) {
 function drawSection(section, timelines) {
   section.hidden = !timelines.length;
   reconcile(section.lastElementChild, timelines, "timeline-link", (about) => about.session_id, (item, about) => {
-    fill(item, { title: titleOf(about), facts: factsOf(about) });
+    fill(item, { title: about.name, facts: factsOf(about) });
     setAttribute(item.parts.link, "href", `?${new URLSearchParams({ view: "timeline", session: about.session_id })}`);
     drawState(item, about.state);
     if (about.ended_at) showAge(item.parts.age, about.ended_at);

@@ -5,7 +5,7 @@ import { follow } from "./feed.js";
 import { Lanes } from "./lanes.js";
 import { drawLines, drawTiles } from "./moment.js";
 import { Story } from "./story.js";
-import { clock, drawState, factsOf, titleOf } from "./words.js";
+import { clock, drawState, factsOf } from "./words.js";
 
 const LINES = 200;
 
@@ -61,7 +61,7 @@ export function mountPlayer(container, id) {
     if (!page) return (story = null);
     if (afresh || !story) story = new Story();
     story.add(page);
-    fill(view, { title: titleOf(page), facts: factsOf(page) });
+    fill(view, { title: page.name, facts: factsOf(page) });
     drawState(view, page.state);
     parts.hint.hidden = page.share === "full";
     relayout();

@@ -1,5 +1,5 @@
 // How a timeline reads.
-import { STATES, handleOf, joined, plural } from "../board/words.js";
+import { STATES, joined, plural } from "../board/words.js";
 import { setAttribute, setText } from "../dom.js";
 
 const WORDS = { ...STATES, ended: "Ended", not_started: "Not started" };
@@ -13,7 +13,6 @@ export const dayOf = (at) => day(at * 1000);
 export const total = (tokens) => Object.values(tokens ?? {}).reduce((sum, count) => sum + count, 0);
 export const spent = (count) => (count > 0 ? `${compact(count)} tokens` : "");
 export const nameOf = (agent) => (agent.id ? agent.label ?? agent.type ?? "Subagent" : "Main");
-export const titleOf = (about) => about.title ?? `Session ${handleOf(about.session_id)}`;
 
 export function factsOf({ repo, agent, machine, tokens, loading, damaged }) {
   const skipped = damaged && `${plural(damaged, "damaged line")} skipped`;

@@ -28,8 +28,10 @@ def calls():
 def fields(public, private):
     """Something for any route to accept. Every owner uses the same ids, repo, file and claim."""
     work = {"session_id": "shared", "path": "/work", "active_branch": public, **REPO}
-    words = dict.fromkeys(["machine", "goal", "current_step", "label", "body", "text"], public)
-    personal = {"last_prompt": private, "title": private}
+    words = dict.fromkeys(
+        ["machine", "goal", "current_step", "name", "label", "body", "text"], public
+    )
+    personal = {"last_prompt": private, "title": private, "task": private}
     question = {"greet": True, "touches": [{"path": "a.py", "digest": "other"}]}
     report = {**work, **personal, "files": {"a.py": public}, "question": question}
     return {

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from board import __version__
 from board.presence import inputs, ledger
 from tests.support.app import Caller
 
@@ -157,6 +158,7 @@ async def test_health_and_configuration_need_no_credential(app):
     assert await (await client.get("/config")).json == {
         "github_client_id": None,
         "github_url": "https://github.com",
+        "version": __version__,
     }
     assert (await client.get("/sessions")).status_code == 401
 

@@ -1,4 +1,5 @@
 import asyncio
+from unittest.mock import ANY
 
 from board.alerts import Alert
 from board.auth.signing import Credential, Kind
@@ -10,12 +11,13 @@ async def test_a_viewer_gets_a_snapshot_then_each_change(app, ada):
     await ada.post("a")
     async with ada.stream() as stream:
         event, snapshot = await stream.next()
-        assert (event, snapshot["sessions"]) == ("snapshot", [await ada.row("a")])
+        assert (event, snapshot["sessions"]) == ("snapshot", [{**await ada.row("a"), "view": ANY}])
         assert snapshot == await ada.call("GET", "/snapshot")
         row = await ada.post("a", goal="Ship")
-        assert await stream.next() == ("session", row)
+        assert await stream.next() == ("session", {**row, "view": ANY})
         await ada.call("DELETE", "/sessions/a", status=204)
         assert await stream.next() == ("gone", {"owner": "ada", "session_id": "a"})
+        assert (await stream.next())[0] == "counts"
         app.board.hub.ping()
         assert (await stream.next())[0] == "ping"
 
@@ -25,8 +27,9 @@ async def test_viewers_that_join_during_writes_all_converge(ada):
         async with ada.stream() as stream:
             rows = {row["session_id"]: row for row in (await stream.next())[1]["sessions"]}
             while "last" not in rows:
-                row = (await stream.next())[1]
-                rows[row["session_id"]] = row
+                event, row = await stream.next()
+                if event == "session":
+                    rows[row["session_id"]] = row
             return rows
 
     viewers = []
@@ -34,7 +37,8 @@ async def test_viewers_that_join_during_writes_all_converge(ada):
         viewers.append(asyncio.create_task(view()))
         await asyncio.gather(*(ada.post(f"s{n}", goal=f"{number}" * 2000) for n in range(12)))
     await ada.post("last")
-    assert await asyncio.gather(*viewers) == [await ada.rows()] * 10
+    reloaded = (await ada.call("GET", "/snapshot"))["sessions"]
+    assert await asyncio.gather(*viewers) == [{row["session_id"]: row for row in reloaded}] * 10
 
 
 async def test_a_row_that_leaves_a_viewers_repo_is_gone_for_that_viewer(ada):
@@ -43,17 +47,23 @@ async def test_a_row_that_leaves_a_viewers_repo_is_gone_for_that_viewer(ada):
         await ada.post("elsewhere", repo="web")
         await ada.post("a")
         assert (await stream.next())[1]["session_id"] == "a"
+        assert (await stream.next())[1]["working"] == 1
         await ada.post("a", repo="web")
         assert (await stream.next())[0] == "gone"
 
 
 async def test_alerts_are_pushed_and_in_the_snapshot_for_their_owner_alone(app, ada):
     alert = Alert("item 1", "ada", "api", "github.com/acme/api", "Ship", "review", 1, "?view=items")
+    sent = {
+        **vars(alert),
+        "words": "ship review api github.com/acme/api ada is:needs_you needs you",
+    }
     async with ada.stream() as stream:
         await stream.next()
         app.board.alerts.put(alert)
-        assert await stream.next() == ("alert", vars(alert))
-        assert (await ada.call("GET", "/snapshot"))["alerts"] == [vars(alert)]
+        assert await stream.next() == ("alert", sent)
+        assert (await stream.next())[1]["needs_you"] == 1
+        assert (await ada.call("GET", "/snapshot"))["alerts"] == [sent]
         assert (await Caller(app, "bo").call("GET", "/snapshot"))["alerts"] == []
         app.board.alerts.clear("ada", "item 1")
         assert (await stream.next())[0] == "alert_gone"
