@@ -34,7 +34,7 @@ _PUBLIC = {
     },
     "Question": {FACTS: "greet touches told"},
     "Touch": {FACTS: "path digest agent_id edited"},
-    "Prompted": {SUMMARY: "last_prompt"},
+    "Prompted": {SUMMARY: "last_prompt title"},
     # Of a timeline.
     "About": {FACTS: "repo machine agent source tokens damaged loading", SUMMARY: "title"},
     "Agent": {FACTS: "id parent call type background tokens", SUMMARY: "label"},

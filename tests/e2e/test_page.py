@@ -5,10 +5,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from board import __version__
 from tests.support.browser import serious_violations
 from tests.support.server import Server
 from tests.support.stand_ins import Proxy
-from tests.support.tools import ROOT
+from tests.support.tools import ROOT, STANDUP
 
 ASKING = {"state": "needs_you", "waiting_for": "a question"}
 
@@ -285,3 +286,44 @@ def test_escape_clears_the_filter_once_the_open_row_has_gone(page, user):
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     page.keyboard.press("Escape")
     expect(titles(page)).to_have_text(["Add caching"])
+
+
+def test_a_row_is_renamed_on_the_page_until_that_is_undone(page, user):
+    user.post("a", title="Fix login")
+    open_board(page, user)
+    titles(page).click()
+    page.get_by_role("button", name="Rename", exact=True).click()
+    page.keyboard.type("Just kidding/")
+    user.post("a", goal="Ship")
+    expect(titles(page)).to_have_text("Ship")
+    assert serious_violations(page) == []
+    page.keyboard.press("Enter")
+    expect(titles(page)).to_have_text("Just kidding/")
+    page.get_by_role("button", name="Undo rename").dblclick()
+    expect(titles(page)).to_have_text("Ship")
+    assert list(user.rows()) == ["a"]
+
+
+def test_the_page_and_watch_filter_alike(desk, page, user):
+    user.post("a", goal="Alpha", last_prompt="Größe", files=["src/Pay.py"])
+    user.post("b", goal="Beta", files=["src/Pay.py"])
+    open_board(page, user)
+    watch = desk.terminal(STANDUP, "watch")
+    watch.expect("Beta")
+    query = "GRÖßE pay.py is:working"
+    page.get_by_label("Filter sessions").fill(query)
+    watch.type(f"/{query}")
+    expect(titles(page)).to_have_text(["Alpha"])
+    assert re.findall(r"working +\d+s +(\w+)", watch.expect(query)) == ["Alpha"]
+
+
+def test_every_tab_says_which_side_to_upgrade_until_it_is_done(page, user):
+    batch = {"relay": "r", "seq": 1, "machine": "laptop", "sessions": []}
+    open_board(page, user)
+    user.request("POST", "/events", batch).raise_for_status()
+    expect(page.locator(".upgrade")).to_contain_text("Upgrade standup on laptop.")
+    second = page.context.new_page()
+    second.goto(user.url)
+    expect(second.locator(".upgrade")).to_be_visible()
+    user.request("POST", "/events", {**batch, "version": __version__}).raise_for_status()
+    expect(page.locator(".upgrade")).to_have_count(0)

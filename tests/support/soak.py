@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from standup_client.api.board import Board
-from standup_client.api.feed import Model
+from standup_client.api.feed import EVENTS
+from standup_client.api.records import read, without
+from standup_client.api.replica import Replica
 from standup_client.base.errors import Failure
-from standup_client.base.loose import Fields
 from tests.bench.measure import memory_mb, scratch_machine
 from tests.support.server import Server
 from tests.support.stand_ins import Proxy
@@ -36,19 +37,20 @@ class Usage(NamedTuple):
 class Viewer(threading.Thread):
     def __init__(self, url, token, stopping):
         super().__init__()
-        self.board, self.stopping, self.model = Board(url, token), stopping, Model()
+        self.board, self.stopping, self.model = Board(url, token), stopping, Replica()
         self.lock = threading.Lock()
 
     def run(self):
         while not self.stopping.wait(0.2):
             with contextlib.suppress(Failure):
                 for event, data in self.board.stream("/stream"):
-                    with self.lock:
-                        self.model.apply(event, Fields(data))
+                    if event in EVENTS:
+                        with self.lock:
+                            self.model.apply(read(EVENTS[event], data))
 
     def rows(self):
         with self.lock:
-            return {row.session_id: row.fields.raw for row in self.model.rows.values()}
+            return {row.session_id: without(row.raw, ["view"]) for row in self.model.rows.values()}
 
 
 class Soak(contextlib.ExitStack):

@@ -1,95 +1,106 @@
-"""The board's stream, kept up through every outage, and the rows that it has told of."""
+"""The board's stream as typed events, kept up through every outage."""
 
 from __future__ import annotations
 
 import random
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
-from standup_client.api.board import Board, with_repo
-from standup_client.api.rows import Key, Row
+from standup_client.api.board import Board, Json, with_repo
+from standup_client.api.records import read
+from standup_client.api.rows import FIRST_RELEASE, Row
 from standup_client.base.errors import Away, Refused
-from standup_client.base.loose import Fields
-from standup_client.base.text import plain
+from standup_client.base.typed import Line
 
 MAX_BACKOFF = 5.0
 
-News = tuple[str, Fields]
+
+class Counts(NamedTuple):
+    needs_you: int = 0
+    your_turn: int = 0
+    working: int = 0
+    waiting: int = 0
+    idle: int = 0
+    offline: int = 0
+    parked: int = 0
+    done: int = 0
+    overlaps: int = 0
 
 
 class Alert(NamedTuple):
-    """Something that waits on a person."""
+    """Something other than a session that waits on a person."""
 
-    repo: str
-    title: str
-    waiting_for: str
-    since: float
-
-    @classmethod
-    def read(cls, fields: Fields) -> Alert:
-        repo, title, waiting_for = (plain(fields.text(name)) for name in cls._fields[:3])
-        return cls(repo, title, waiting_for, fields.number("since"))
+    id: str
+    repo: Line = ""
+    title: Line = ""
+    waiting_for: Line = ""
+    since: float = 0
+    words: str = ""
 
 
-def follow(board: Board, repo: str | None) -> Iterator[News]:
-    return listen(board, with_repo("/stream", repo))
+class AlertGone(NamedTuple):
+    id: str
 
 
-def listen(board: Board, path: str) -> Iterator[News]:
-    """The stream's own events, and `away` when it breaks. Only a refused token ends it."""
+class RowGone(NamedTuple):
+    owner: Line
+    session_id: Line
+
+
+class Ping(NamedTuple):
+    now: float
+
+
+class Snapshot(NamedTuple):
+    now: float = 0
+    owner: Line = ""
+    team: bool = False
+    version: Line = FIRST_RELEASE
+    counts: Counts = Counts()
+    alerts: tuple[Alert, ...] = ()
+    # They are rows, which `rows` reads.
+    sessions: tuple[object, ...] = ()
+
+    def rows(self) -> list[Row]:
+        return [read(Row, row) for row in self.sessions]
+
+
+class Disconnected(NamedTuple):
+    """The stream has broken, and is being opened again."""
+
+
+StreamEvent = Union[Snapshot, Row, RowGone, Alert, AlertGone, Counts, Ping, Disconnected]
+
+EVENTS: dict[str, type[StreamEvent]] = {
+    "snapshot": Snapshot,
+    "session": Row,
+    "gone": RowGone,
+    "alert": Alert,
+    "alert_gone": AlertGone,
+    "counts": Counts,
+    "ping": Ping,
+}
+
+
+def follow(board: Board, repo: str | None) -> Iterator[StreamEvent]:
+    """The events that this client knows. Only a refused token or a malformed event ends it."""
+    for name, data in listen(board, with_repo("/stream", repo)):
+        if name == "away":
+            yield Disconnected()
+        elif name in EVENTS:
+            yield read(EVENTS[name], data)
+
+
+def listen(board: Board, path: str) -> Iterator[tuple[str, Json]]:
+    """Any stream's own events, and `away` when it breaks. Only a refused token ends it."""
     failures = 0
     while True:
         try:
-            for event, data in board.stream(path):
+            for event in board.stream(path):
                 failures = 0
-                yield event, Fields(data)
-        except (Away, Refused) as failure:
-            yield "away", Fields({"error": str(failure)})
+                yield event
+        except (Away, Refused):
+            yield "away", {}
         failures += 1
         time.sleep(min(0.25 * 2 ** min(failures, 8), MAX_BACKOFF) * random.uniform(0.5, 1))
-
-
-class Model:
-    def __init__(self) -> None:
-        self.rows: dict[Key, Row] = {}
-        self.alerts: dict[str, Alert] = {}
-        self.owner = ""
-        self.team = False
-        # None until the first answer or failure.
-        self.live: bool | None = None
-        self._skew = 0.0
-
-    def now(self) -> float:
-        """By the board's clock."""
-        return time.time() + self._skew
-
-    def needs_me(self, row: Row) -> bool:
-        return row.state == "needs_you" and row.owner == self.owner
-
-    def apply(self, event: str, data: Fields) -> list[tuple[Row | None, Row | None]]:
-        """Returns each row that the event touched, as it was and as it is."""
-        if event in ("snapshot", "ping"):
-            self._skew = data.number("now") - time.time()
-        changes: dict[Key, Row | None] = {}
-        if event == "away":
-            self.live = False
-        elif event == "snapshot":
-            self.live, self.owner, self.team = True, plain(data.text("owner")), data.flag("team")
-            self.alerts = {alert.text("id"): Alert.read(alert) for alert in data.children("alerts")}
-            changes = dict.fromkeys(self.rows)
-            changes.update((row.key, row) for row in map(Row, data.children("sessions")))
-        elif event == "alert":
-            self.alerts[data.text("id")] = Alert.read(data)
-        elif event == "alert_gone":
-            self.alerts.pop(data.text("id"), None)
-        elif event in ("session", "gone"):
-            row = Row(data)
-            changes = {row.key: row if event == "session" else None}
-        pairs = [(self.rows.get(key), row) for key, row in changes.items()]
-        for key, after in changes.items():
-            if after:
-                self.rows[key] = after
-            else:
-                self.rows.pop(key, None)
-        return [pair for pair in pairs if any(pair)]

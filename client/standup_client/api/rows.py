@@ -1,44 +1,115 @@
-"""The board's rows, as the terminal views read them."""
+"""The board's rows. The board names, groups, orders and counts them, and views only draw."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from standup_client.api.board import Board, with_repo
+from standup_client.api.records import read
 from standup_client.base.errors import Away
-from standup_client.base.loose import Fields
-from standup_client.base.text import plain, short_id
+from standup_client.base.text import short_id
+from standup_client.base.typed import Line
 
 Key = tuple[str, str]
 
+# A board of this release does not say which release it is.
+FIRST_RELEASE = "0.1.0"
+
+
+class PullRequest(NamedTuple):
+    number: int
+
+
+class Subagent(NamedTuple):
+    label: Line
+
 
 class Overlap(NamedTuple):
-    key: Key
-    files: list[str]
-    file_count: int
-    same_worktree: bool
+    owner: Line
+    session_id: Line
+    files: tuple[Line, ...] = ()
+    file_count: int = 0
+    same_worktree: bool = False
+
+    @property
+    def key(self) -> Key:
+        return self.owner, self.session_id
 
 
-class Row:
-    """Text is made plain as it is read: a terminal does not take a server's word for that."""
+class Handoff(NamedTuple):
+    """Where parked work is. A count is None where git could not tell."""
 
-    def __init__(self, fields: Fields) -> None:
-        def text(name: str) -> str:
-            return plain(fields.text(name))
+    reason: Line = ""
+    path: str = ""
+    dirty: int | None = None
+    unpushed: int | None = None
+    resets_at: float = 0
+    ref: str = ""
+    commit: str = ""
+    left_behind: tuple[Line, ...] = ()
+    left_behind_count: int = 0
+    outdated: bool = False
 
-        self.fields = fields
-        self.owner, self.session_id = text("owner"), text("session_id")
-        self.machine, self.repo, self.repo_id = text("machine"), text("repo"), text("repo_id")
-        self.type, self.agent = text("type"), text("agent")
-        self.state, self.waiting_for = text("state"), text("waiting_for")
-        self.goal, self.step, self.activity = text("goal"), text("current_step"), text("activity")
-        self.topic = self.goal or text("title") or text("last_prompt")
-        self.branch = text("active_branch")
-        self.parent = (self.owner, text("parent_session_id"))
-        self.state_since = fields.number("state_since")
-        self.key = (self.owner, self.session_id)
+
+class Group(NamedTuple):
+    id: str = ""
+    # `repo`, `parked` or `other`.
+    kind: str = "other"
+    title: Line = "Sessions"
+    aside: Line = ""
+
+
+class View(NamedTuple):
+    """Where and how to draw a row."""
+
+    group: Group = Group()
+    order: str = ""
+    needs_you: bool = False
+    named_by: str = ""
+    words: str = ""
+
+
+class Files(NamedTuple):
+    files: tuple[str, ...] = ()
+
+
+class Row(NamedTuple):
+    owner: Line
+    session_id: Line
+    name: Line = ""
+    machine: Line = ""
+    repo: Line = ""
+    repo_id: Line = ""
+    type: Line = ""
+    agent: Line = ""
+    state: Line = ""
+    state_since: float = 0
+    waiting_for: Line = ""
+    dormant: bool = False
+    goal: Line = ""
+    current_step: Line = ""
+    narrative_updated_at: float = 0
+    activity: Line = ""
+    active_branch: Line = ""
+    active_pr: PullRequest | None = None
+    parent_session_id: Line = ""
+    claims: tuple[Line, ...] = ()
+    subagents: tuple[Subagent, ...] = ()
+    overlaps: tuple[Overlap, ...] = ()
+    handoff: Handoff = Handoff()
+    view: View = View()
+    raw: object = None
+
+    @property
+    def key(self) -> Key:
+        return self.owner, self.session_id
+
+    @property
+    def parent(self) -> Key:
+        return self.owner, self.parent_session_id
 
     @property
     def handle(self) -> str:
@@ -46,77 +117,63 @@ class Row:
         return short_id(self.session_id.removeprefix("parked:"))
 
     @property
-    def pull_request(self) -> str:
-        number = self.fields.child("active_pr").number("number")
-        return f"#{number:.0f}" if number else ""
+    def files(self) -> tuple[str, ...]:
+        """They are read on demand, because they are many and only a filter needs them."""
+        return read(Files, self.raw).files
 
     @property
-    def claims(self) -> list[str]:
-        return [plain(item) for item in self.fields.texts("claims")]
-
-    @property
-    def subagents(self) -> list[str]:
-        return [plain(subagent.text("label")) for subagent in self.fields.children("subagents")]
-
-    @property
-    def overlaps(self) -> list[Overlap]:
-        return [
-            Overlap(
-                (plain(overlap.text("owner")), plain(overlap.text("session_id"))),
-                [plain(path) for path in overlap.texts("files")],
-                int(overlap.number("file_count")),
-                overlap.flag("same_worktree"),
-            )
-            for overlap in self.fields.children("overlaps")
-        ]
-
-    @property
-    def handoff(self) -> Fields:
-        return self.fields.child("handoff")
+    def branch_and_pull_request(self) -> str:
+        number = f"#{self.active_pr.number}" if self.active_pr else ""
+        return f"{self.active_branch} {number}".strip()
 
     @property
     def parked_because(self) -> str:
-        reason = plain(self.handoff.text("reason")) or "parked"
-        if 0 < (resets_at := self.handoff.number("resets_at")) < 1e11:
+        reason, resets_at = self.handoff.reason or "parked", self.handoff.resets_at
+        if 0 < resets_at < 1e11:
             return f"{reason}, resets {time.strftime('%a %H:%M', time.localtime(resets_at))}"
         return reason
 
 
 class Listing(NamedTuple):
-    now: float
-    rows: list[Row]
+    """The part of a snapshot that a verb needs."""
+
+    now: float = 0
+    owner: Line = ""
+    version: Line = FIRST_RELEASE
+    sessions: list[object] | None = None
 
 
-def fetch_rows(board: Board, repo: str | None) -> Listing:
-    answer = Fields(board.call("GET", with_repo("/snapshot", repo)))
-    if "sessions" not in answer:
+def fetch_rows(
+    board: Board, repo: str | None, for_agent: bool = False
+) -> tuple[Listing, list[Row]]:
+    """With `for_agent`, the board leaves out titles and prompts, as it does for a teammate."""
+    path = with_repo("/snapshot", repo)
+    if for_agent:
+        path += "&for=agent" if repo else "?for=agent"
+    listing = read(Listing, board.call("GET", path))
+    if listing.sessions is None:
         raise Away(f'{board.url} does not answer as a board does; run "standup doctor"')
-    return Listing(answer.number("now"), list(map(Row, answer.children("sessions"))))
+    return listing, [read(Row, row) for row in listing.sessions]
 
 
-def by_repo(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
-    """By name and identity. A row with no identity joins the repo of its name."""
-    identities = {row.repo.lower(): (row.repo, row.repo_id) for row in rows if row.repo_id}
-    repos: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        own = (row.repo, row.repo_id)
-        repos.setdefault(own if row.repo_id else identities.get(row.repo.lower(), own), []).append(
-            row
-        )
-    return dict(sorted(repos.items()))
+def matching(rows: list[Row], prefix: str) -> list[Row]:
+    """The rows that an id names, whole or as views print it, or else those that start with it."""
+    prefix = prefix.removeprefix("parked:")
+    ids = [(row.session_id.removeprefix("parked:"), row) for row in rows]
+    exact = [row for whole, row in ids if prefix in (whole, row.handle)]
+    return exact or [row for whole, row in ids if whole.startswith(prefix)]
 
 
-def nested(rows: Iterable[Row]) -> Iterator[tuple[Row, int]]:
-    """Each row with its depth, subagents under their parents, and orphans at the top."""
-    waiting = {row.key: row for row in rows}
-    children: dict[Key, list[Row]] = {}
-    for row in waiting.values():
-        children.setdefault(row.parent, []).append(row)
-    # The second pass is for rows that are each other's parents.
-    for top in [row for row in waiting.values() if row.parent not in waiting] + [*waiting.values()]:
-        stack = [(top, 0)]
-        while stack:
-            row, depth = stack.pop()
-            if waiting.pop(row.key, None):
-                yield row, depth
-                stack += [(child, depth + 1) for child in reversed(children.get(row.key, []))]
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row.view.order)
+
+
+def grouped(rows: Iterable[Row]) -> Iterator[tuple[Group, list[tuple[Row, int]]]]:
+    """The board's groups. Each row comes with how many of its ancestors are listed above it."""
+    for _, members in groupby(in_order(rows), key=lambda row: row.view.group.id):
+        depths: dict[Key, int] = {}
+        entries = []
+        for row in members:
+            depths[row.key] = depths.get(row.parent, -1) + 1
+            entries.append((row, depths[row.key]))
+        yield entries[0][0].view.group, entries

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from standup_client.api.board import Board, session_path
+from standup_client.api.records import read
 from standup_client.base.claim_names import claim_name
 from standup_client.base.errors import Failure, Refused, Unconfirmed
-from standup_client.base.loose import Fields
 from standup_client.base.text import plain
+from standup_client.base.typed import Line
 from standup_client.commands import speaker
 from standup_client.commands.running import Parser, show
 
 MAX_ITEM = 200
+
+
+class Held(NamedTuple):
+    """The part of a row that confirms a claim."""
+
+    claims: tuple[str, ...] = ()
+
+
+class Released(NamedTuple):
+    released: tuple[Line, ...] = ()
 
 
 def claim(parser: Parser) -> int:
@@ -22,7 +35,7 @@ def claim(parser: Parser) -> int:
         with Board.configured() as board:
             path = session_path(me.session_id, "claim")
             row = board.call("POST", path, {**me.whereabouts(), "item": item})
-        if item not in Fields(row).texts("claims"):
+        if item not in read(Held, row).claims:
             raise Unconfirmed("the answer did not confirm it")
     except Failure as failure:
         if not (isinstance(failure, Refused) and failure.status == 409):
@@ -42,7 +55,7 @@ def release(parser: Parser) -> int:
     with Board.configured() as board:
         path = session_path(speaker.identify(args).session_id, "release")
         answer = board.call("POST", path, {"item": item})
-    released = ", ".join(f'"{plain(item)}"' for item in Fields(answer).texts("released"))
+    released = ", ".join(f'"{item}"' for item in read(Released, answer).released)
     show(args, answer, f"released {released}" if released else "this session held no such claim")
     return 0
 

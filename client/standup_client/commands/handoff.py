@@ -6,14 +6,14 @@ import argparse
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from standup_client import sharing
 from standup_client.api.board import Board, session_path
-from standup_client.api.rows import Row, fetch_rows
+from standup_client.api.records import read
+from standup_client.api.rows import Handoff, Row, fetch_rows, matching
 from standup_client.base import config
 from standup_client.base.errors import Failure, Refused
-from standup_client.base.loose import Fields
 from standup_client.base.redact import safe_line
 from standup_client.base.text import count, plain, short_id
 from standup_client.commands import listing, speaker
@@ -66,12 +66,14 @@ def resume(parser: Parser) -> int:
     speaker.add_arguments(parser)
     args = parser.parse()
     with Board.configured() as board:
-        now, rows = fetch_rows(board, None if args.id else listing.scope(args))
+        repo = None if args.id else listing.scope(args)
+        for_agent = listing.may_reach_agent(args, speaker.find_session_id(args.session_id))
+        about, rows = fetch_rows(board, repo, for_agent)
         parked = [row for row in rows if row.type == "parked"]
         if args.id:
             return _take(board, args, _choose(parked, args.id))
-    lines = [f"{describe(row, now)}  [{row.parked_because}]" for row in parked]
-    data = {"sessions": [row.fields.raw for row in parked]}
+    lines = [f"{describe(row, about.now)}  [{row.parked_because}]" for row in parked]
+    data = {"sessions": [row.raw for row in parked]}
     show(args, data, "\n".join(lines) or "no parked work")
     return 0
 
@@ -88,10 +90,7 @@ def _carry(checkout: Checkout | None, session_id: str) -> carry.Snapshot | None:
 
 
 def _choose(parked: list[Row], prefix: str) -> Row:
-    prefix = prefix.removeprefix("parked:")
-    named = [(row.session_id.removeprefix("parked:"), row) for row in parked]
-    exact = [row for name, row in named if prefix in (name, short_id(name))]
-    matches = exact or [row for name, row in named if name.startswith(prefix)]
+    matches = matching(parked, prefix)
     if not matches:
         raise Failure(
             f'no parked work matches "{prefix}"; it may be taken. See "standup resume --all"'
@@ -108,8 +107,8 @@ def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
         raise Failure(f"that work is in {parked.repo_id}; run this there, or add --anyway")
     restored = None
     if _is_here(parked, checkout):
-        directions = f"The work is on this machine, in {plain(parked.handoff.text('path'))}"
-    elif parked.handoff.text("ref") and checkout and parked.repo_id == me.place.repo_id:
+        directions = f"The work is on this machine, in {plain(parked.handoff.path)}"
+    elif parked.handoff.ref and checkout and parked.repo_id == me.place.repo_id:
         restored = _restore(checkout, parked, me.session_id)
         me = speaker.at_place(me.session_id, None, place_of(restored))
         arrival = f"The work is restored in a new worktree. Continue there: {plain(restored)}"
@@ -127,7 +126,7 @@ def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
         if refusal.status == 404:
             raise Failure("another session has just taken that work") from None
         raise
-    facts = {"goal": parked.goal, "step": parked.step, "claims": ", ".join(parked.claims)}
+    facts = {"goal": parked.goal, "step": parked.current_step, "claims": ", ".join(parked.claims)}
     lines = [f"{name}: {value}" for name, value in facts.items() if value]
     text = "\n".join([f"took over {parked.handle} from {parked.machine}", *lines, directions])
     show(args, {"session": taken, "worktree": restored, "directions": directions}, text)
@@ -136,47 +135,41 @@ def _take(board: Board, args: argparse.Namespace, parked: Row) -> int:
 
 def _is_here(parked: Row, checkout: Checkout | None) -> bool:
     """A snapshot is preferred to another clone's folder, which may be another person's."""
-    path = parked.handoff.text("path")
+    path = parked.handoff.path
     if parked.machine != config.load().machine or not os.path.isdir(path):
         return False
-    return not parked.handoff.text("ref") or same_repo(enclosing_checkout(path), checkout)
+    return not parked.handoff.ref or same_repo(enclosing_checkout(path), checkout)
 
 
 def _restore(checkout: Checkout, parked: Row, heir: str) -> str:
-    commit = carry.fetch_snapshot(
-        checkout, parked.handoff.text("ref"), parked.handoff.text("commit")
-    )
+    commit = carry.fetch_snapshot(checkout, parked.handoff.ref, parked.handoff.commit)
     name = re.sub(r"[^\w-]", "-", f"{parked.handle[:20]}-{short_id(heir)[:20]}")
     # A folder that is there already may hold newer work, so it is never used again.
     folder = stem = os.path.join(checkout.main_root, ".standup", "resumed", name)
     while os.path.lexists(folder):
         folder = f"{stem}-{os.urandom(2).hex()}"
-    carry.restore(checkout, commit, folder, carry.free_branch(checkout.root, parked.branch))
+    carry.restore(checkout, commit, folder, carry.free_branch(checkout.root, parked.active_branch))
     return folder
 
 
 def _not_carried(parked: Row) -> Iterator[str]:
     handoff = parked.handoff
-    if names := handoff.texts("left_behind"):
-        total = int(handoff.number("left_behind_count"))
-        yield f"Still only {_place(parked)}: {_some(names, total)}"
-    if handoff.flag("outdated"):
+    if handoff.left_behind:
+        names = _some(handoff.left_behind, handoff.left_behind_count)
+        yield f"Still only {_place(parked)}: {names}"
+    if handoff.outdated:
         yield f"The snapshot is from an earlier park. Any later change is only {_place(parked)}"
 
 
-def _stranded(handoff: Fields) -> str:
-    kinds = {"dirty": "uncommitted file", "unpushed": "unpushed commit"}
-    counted = " and ".join(
-        count(int(handoff.number(name)), noun)
-        for name, noun in kinds.items()
-        if handoff.number(name)
-    )
-    uncounted = handoff.text("path") and None in map(handoff.raw.get, kinds)
+def _stranded(handoff: Handoff) -> str:
+    kinds = {"uncommitted file": handoff.dirty, "unpushed commit": handoff.unpushed}
+    counted = " and ".join(count(number, noun) for noun, number in kinds.items() if number)
+    uncounted = handoff.path and None in kinds.values()
     return counted or ("whatever was not pushed" if uncounted else "")
 
 
 def _place(parked: Row) -> str:
-    return f"on {parked.machine}, in {plain(parked.handoff.text('path'))}"
+    return f"on {parked.machine}, in {plain(parked.handoff.path)}"
 
 
 def _from_afar(parked: Row, anyway: bool) -> str:
@@ -186,16 +179,16 @@ def _from_afar(parked: Row, anyway: bool) -> str:
             f"not taken: some of the work ({stranded}) exists only {place}. "
             'Run "standup park --carry" there, or add --anyway to go on without it'
         )
-    fetch = f"Get the pushed work with: git fetch && git switch {shlex.quote(parked.branch)}"
-    lines = [fetch if parked.branch else "It was on no branch."]
+    fetch = f"Get the pushed work with: git fetch && git switch {shlex.quote(parked.active_branch)}"
+    lines = [fetch if parked.active_branch else "It was on no branch."]
     return "\n".join([*lines, f"Still only {place}: {stranded}"] if stranded else lines)
 
 
 def _handle(row: object) -> str:
-    return shlex.quote(Row(Fields(row)).handle)
+    return shlex.quote(read(Row, row).handle)
 
 
-def _some(names: list[str], total: int = 0) -> str:
+def _some(names: Sequence[str], total: int = 0) -> str:
     shown = [plain(name, 200) for name in names[: carry.MAX_NAMED]]
     more = max(total, len(names)) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more else "")

@@ -6,12 +6,12 @@ import os
 import re
 import sys
 
+from standup_client.api.access import BoardConfig, Grant, RefusedCode
 from standup_client.api.board import Board
+from standup_client.api.records import read
 from standup_client.base import config
 from standup_client.base.errors import Failure, Refused, SignedOut
-from standup_client.base.loose import Fields
 from standup_client.base.system import open_link
-from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show, warn
 from standup_client.wiring.launcher import link_launcher
 
@@ -35,7 +35,7 @@ def login(parser: Parser) -> int:
             answer = _ask_github(board, settings.machine)
         else:
             answer = _redeem(board, args.code, settings.machine)
-    token, owner = answer.text("token"), plain(answer.text("owner") or answer.text("email"))
+    token, owner = answer.token, answer.owner or answer.email
     if not re.fullmatch(r"[\w.-]+", token, re.ASCII):
         raise Failure(f"{url} does not answer as a board does; check the address")
     replaced = config.load(env={})
@@ -63,39 +63,37 @@ def logout(parser: Parser) -> int:
     return 0
 
 
-def _redeem(board: Board, code: str, machine: str) -> Fields:
+def _redeem(board: Board, code: str, machine: str) -> Grant:
     redemption = {"code": code.rpartition("#")[2], "machine": machine}
     try:
-        return Fields(board.call("POST", "/auth/code", redemption, TIMEOUT))
+        return read(Grant, board.call("POST", "/auth/code", redemption, TIMEOUT))
     except Refused as refusal:
         if refusal.status != 401:
             raise
-        remedy = Fields(refusal.answer).text("remedy") or "standup invite NAME"
+        remedy = read(RefusedCode, refusal.answer).remedy
         raise Failure(
             f"{refusal}; get a new code under Settings on the board's page, "
             f"or ask its host to run: {remedy}"
         ) from None
 
 
-def _ask_github(board: Board, machine: str) -> Fields:
+def _ask_github(board: Board, machine: str) -> Grant:
     from standup_client.api.device_flow import DeviceFlow
 
-    offered = Fields(board.call("GET", "/config"))
-    if not offered.text("github_client_id"):
+    offered = read(BoardConfig, board.call("GET", "/config"))
+    if not offered.github_client_id:
         raise Failure(
             f"the board at {board.url} has no GitHub sign-in; "
             "pass --code, with a code from its page or from its host"
         )
-    flow = DeviceFlow(
-        offered.text("github_url") or "https://github.com", offered.text("github_client_id")
-    )
+    flow = DeviceFlow(offered.github_url, offered.github_client_id)
     challenge = flow.start()
     warn(f"open {challenge.page} and enter the code {challenge.user_code}")
     if sys.stderr.isatty():
         open_link(challenge.page)
     offer = {"github_token": flow.wait(challenge), "machine": machine}
     board.close()  # After so long, a router may have dropped the connection without a word.
-    return Fields(board.call("POST", "/auth/exchange", offer, TIMEOUT))
+    return read(Grant, board.call("POST", "/auth/exchange", offer, TIMEOUT))
 
 
 def _revoke(saved: config.Config) -> bool:

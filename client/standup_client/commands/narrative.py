@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import os
 from typing import NamedTuple
 
-from standup_client import hook, sharing
+from standup_client import sharing
 from standup_client.api.board import Board, session_path
 from standup_client.base.claim_names import safe_step
-from standup_client.base.loose import Fields
 from standup_client.base.redact import safe_line, summary
 from standup_client.base.text import count, plain
 from standup_client.commands import speaker
+from standup_client.commands.hook_input import HookInput, read_hook_input
 from standup_client.commands.posting import post_or_queue
 from standup_client.commands.running import Parser, harmlessly, show, warn
 
@@ -21,6 +20,7 @@ GH_WAIT = 1.5
 
 class Prompted(NamedTuple):
     last_prompt: str
+    title: str | None
 
 
 def status(parser: Parser) -> int:
@@ -43,37 +43,38 @@ def done(parser: Parser) -> int:
 
 
 def register(parser: Parser) -> int:
-    from standup_client.api.rows import fetch_rows
+    from standup_client.api.records import read
+    from standup_client.api.rows import Row, fetch_rows
     from standup_client.watch.words import describe
 
     speaker.add_arguments(parser)
     parser.add_argument("--repo", help="default: from git")
     parser.add_argument("--machine", help="default: this host's name")
     parser.add_argument("--type", help="agent (the default), runner, or a word of your own")
-    parser.add_argument("--task", help="shown as the last prompt")
+    parser.add_argument("--task", help="what a script does; it names the row if no goal does")
     _add_narrative(parser)
     args = parser.parse()
     with harmlessly(), Board.configured() as board:
-        event = _hook_input()
+        event = read_hook_input()
         if not _session_named(args, event):
             return 0
-        me = speaker.identify(args, event)
+        me = speaker.identify(args, event.payload)
         fields = {**_narrative(args), **_registration(args, event, me)}
-        row = board.call("POST", "/sessions", _body(me, fields))
-        listing = fetch_rows(board, row.get("repo_id") or row.get("repo"))
-        mine = (row.get("owner"), me.session_id)
+        row = read(Row, board.call("POST", "/sessions", _body(me, fields)))
+        listing, rows = fetch_rows(board, row.repo_id or row.repo, for_agent=True)
         others = [
             other
-            for other in listing.rows
-            if other.type == "agent" == row.get("type")
-            and mine not in (other.key, other.parent)
-            and other.key != (row.get("owner"), row.get("parent_session_id"))
+            for other in rows
+            if other.type == "agent" == row.type
+            and other.state != "offline"
+            and row.key not in (other.key, other.parent)
+            and other.key != row.parent
         ]
         lines = [f"  {describe(other, listing.now)}" for other in others[:20]]
-        heading = f"{count(len(others), 'other session')} in {plain(str(row.get('repo')))}:"
+        heading = f"{count(len(others), 'other session')} in {row.repo}:"
         # What a hook prints for a prompt goes to the model, every time.
-        text = "\n".join([heading, *lines]) if others and "prompt" not in event else ""
-        show(args, {"session": row, "coworkers": [other.fields.raw for other in others]}, text)
+        text = "\n".join([heading, *lines]) if others and event.prompt is None else ""
+        show(args, {"session": row.raw, "coworkers": [other.raw for other in others]}, text)
     return 0
 
 
@@ -81,8 +82,7 @@ def deregister(parser: Parser) -> int:
     parser.add_argument("--session-id", help="default: the session that runs this command")
     args = parser.parse()
     with harmlessly(), Board.configured() as board:
-        event = Fields(None) if args.session_id else _hook_input()
-        if session_id := _session_named(args, event):
+        if session_id := args.session_id or _session_named(args, read_hook_input()):
             board.call("DELETE", session_path(session_id))
             show(args, {"session_id": session_id}, "")
     return 0
@@ -103,7 +103,7 @@ def _narrative(args: argparse.Namespace) -> dict[str, object]:
 
 
 def _registration(
-    args: argparse.Namespace, event: Fields, me: speaker.Speaker
+    args: argparse.Namespace, event: HookInput, me: speaker.Speaker
 ) -> dict[str, object]:
     from standup_client.agents.registry import DEFAULT
     from standup_client.git.checkout import worktrees_of
@@ -118,10 +118,18 @@ def _registration(
             {"path": plain(path), "branch": branch and plain(branch)} for path, branch in trees
         ]
     if args.task:
-        fields["last_prompt"] = safe_line(args.task)
-    elif prompt := DEFAULT.typed_prompt(event.text("prompt")):
-        fields.update(sharing.public(Prompted(summary(prompt)), sharing.level_here(me.place.path)))
+        fields["task"] = fields["last_prompt"] = safe_line(args.task)
+    elif prompt := DEFAULT.typed_prompt(event.prompt or ""):
+        fields.update(_words_of(summary(prompt), me.place.path))
     return fields
+
+
+def _words_of(prompt: str, folder: str) -> dict[str, object]:
+    """What may be shared of a prompt. One that sets a task is also the session's title."""
+    from standup_client.transcripts.titles import Titles
+
+    title = Titles().after_prompt(prompt).best or None
+    return sharing.public(Prompted(prompt, title), sharing.level_here(folder))
 
 
 def _tell(board: Board, args: argparse.Namespace, fields: dict[str, object]) -> None:
@@ -134,12 +142,8 @@ def _body(me: speaker.Speaker, fields: dict[str, object]) -> dict[str, object]:
     return {"session_id": me.session_id, **me.whereabouts(GH_WAIT), **fields}
 
 
-def _hook_input() -> Fields:
-    return Fields(None) if os.isatty(0) else Fields.parse(b"".join(hook.read_input(0.2)))
-
-
-def _session_named(args: argparse.Namespace, event: Fields) -> str | None:
-    session_id = speaker.find_session_id(args.session_id, event)
+def _session_named(args: argparse.Namespace, event: HookInput) -> str | None:
+    session_id = speaker.find_session_id(args.session_id, event.payload)
     if session_id is None:
         warn("no session to speak for; pass --session-id ID, or a hook's JSON on standard input")
     return session_id

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 
+from standup_client.api.access import People, Person, Removal
 from standup_client.api.board import Board
+from standup_client.api.records import read
 from standup_client.base.errors import Failure, SignedOut
-from standup_client.base.loose import Fields
-from standup_client.base.text import age, plain
+from standup_client.base.text import age
 from standup_client.commands.host import host_login, refuse_agents
 from standup_client.commands.running import Parser, show, warn
 
@@ -37,30 +38,27 @@ def people(parser: Parser) -> int:
 
 
 def _list(args: argparse.Namespace, board: Board) -> None:
-    answer = Fields(board.call("GET", "/auth/people"))
+    answer = board.call("GET", "/auth/people")
+    listed = read(People, answer)
+    lines = [line for person in listed.people for line in _describe(person, listed.now)]
+    show(args, answer, "\n".join(lines) or "nobody has signed in yet")
+
+
+def _describe(person: Person, now: float) -> list[str]:
+    if person.removed:
+        return [f"{person.owner} (removed)"]
     lines = []
-    for person in answer.children("people"):
-        lines += _describe(person, answer.number("now"))
-    show(args, answer.raw, "\n".join(map(plain, lines)) or "nobody has signed in yet")
-
-
-def _describe(person: Fields, now: float) -> list[str]:
-    name = person.text("owner")
-    if person.flag("removed"):
-        return [f"{name} (removed)"]
-    devices = []
-    for noun in ("machine", "browser"):
-        for device in person.children(f"{noun}s"):
-            used = age(now - device.number("last_used_at"))
-            devices.append(f"  {noun}  {device.text('label') or 'unnamed'}, used {used} ago")
-    heading = f"{name} (admin)" if person.flag("admin") else name
-    return [heading, *(devices or ["  no machine or browser"])]
+    for noun, devices in (("machine", person.machines), ("browser", person.browsers)):
+        for device in devices:
+            used = age(now - device.last_used_at)
+            lines.append(f"  {noun}  {device.label or 'unnamed'}, used {used} ago")
+    heading = f"{person.owner} (admin)" if person.admin else person.owner
+    return [heading, *(lines or ["  no machine or browser"])]
 
 
 def _remove(args: argparse.Namespace, board: Board) -> None:
-    answer = Fields(board.call("POST", "/auth/removals", {"owner": args.owner}))
-    owner = plain(answer.text("owner"))
-    if not answer.flag("known"):
+    answer = board.call("POST", "/auth/removals", {"owner": args.owner})
+    owner, is_known = read(Removal, answer)
+    if not is_known:
         warn(f'nobody has signed in as {owner}; check the spelling against "standup people"')
-    text = f"removed {owner}: their machines, browsers and invites no longer work"
-    show(args, answer.raw, text)
+    show(args, answer, f"removed {owner}: their machines, browsers and invites no longer work")

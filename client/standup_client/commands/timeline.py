@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from standup_client.api.board import Board, session_path
+from standup_client.api.timelines import TimelineEvent, fetch_ids, fetch_page
 from standup_client.base import config
 from standup_client.base.errors import Away, Failure
-from standup_client.base.loose import Fields
 from standup_client.base.text import count, plain, short_id
 from standup_client.commands.running import Parser, show, warn
 from standup_client.watch.log import Log
 
-PAGE = 5000
 # A session's last lines may reach the board after its end does.
 LAST_LINES = 2.0
 BAR = 30
@@ -28,16 +27,16 @@ def log(parser: Parser) -> int:
     parser.add_argument("-f", "--follow", action="store_true", help="go on until the session ends")
     args = parser.parse()
     with Board.configured() as board:
-        path = session_path(_choose(board, args.id), "timeline")
+        session_id = _choose(board, args.id)
         story = Log(colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
-        events = _catch_up(board, path, story)
+        events = _catch_up(board, session_id, story)
         if args.json and not args.follow:
             print(json.dumps(story.whole(events)))
             return 0
         if not args.json:
             print(story.heading())
         _print(story, events, args.json)
-        for events in _follow(board, path, story) if args.follow else ():
+        for events in _follow(board, session_id, story) if args.follow else ():
             _print(story, events, args.json)
     if not args.json:
         print(story.footing())
@@ -66,8 +65,7 @@ def replay(parser: Parser) -> int:
 
 def _choose(board: Board, prefix: str) -> str:
     prefix = prefix.removeprefix("parked:")
-    listed = Fields(board.call("GET", "/timelines")).children("timelines")
-    known = [timeline.text("session_id") for timeline in listed]
+    known = fetch_ids(board)
     matches = [prefix] if prefix in known else [name for name in known if name.startswith(prefix)]
     if len(matches) == 1:
         return matches[0]
@@ -79,31 +77,31 @@ def _choose(board: Board, prefix: str) -> str:
     raise Failure(f'no timeline of yours matches "{prefix}"; {plain(hint)}')
 
 
-def _catch_up(board: Board, path: str, story: Log) -> list[Fields]:
-    pages = [Fields(board.call("GET", f"{path}?after={story.cursor}&limit={PAGE}", timeout=15))]
+def _catch_up(board: Board, session_id: str, story: Log) -> list[TimelineEvent]:
+    pages = [fetch_page(board, session_id, story.cursor)]
     while story.turn_to(pages[-1]):
-        pages.append(Fields(board.call("GET", f"{path}?after={story.cursor}&limit={PAGE}")))
-    return story.unseen(event for page in pages for event in page.children("events"))
+        pages.append(fetch_page(board, session_id, story.cursor))
+    return story.unseen(event for page in pages for event in page.read_events())
 
 
-def _follow(board: Board, path: str, story: Log) -> Iterator[list[Fields]]:
+def _follow(board: Board, session_id: str, story: Log) -> Iterator[list[TimelineEvent]]:
     from standup_client.api.feed import listen
 
     with Board.configured() as listener:
-        for event, _ in listen(listener, f"{path}/stream"):
+        for event, _ in listen(listener, session_path(session_id, "timeline/stream")):
             try:
                 if event != "away":
-                    yield _catch_up(board, path, story)
+                    yield _catch_up(board, session_id, story)
                 if story.has_ended:
                     time.sleep(LAST_LINES)
-                    yield _catch_up(board, path, story)
+                    yield _catch_up(board, session_id, story)
             except Away:
                 continue  # The stream tells of a change again when it is back.
             if story.has_ended:
                 return
 
 
-def _print(story: Log, events: list[Fields], as_json: bool) -> None:
+def _print(story: Log, events: list[TimelineEvent], as_json: bool) -> None:
     lines = [json.dumps(event.raw) for event in events] if as_json else story.lines(events)
     if lines:
         print("\n".join(lines), flush=True)

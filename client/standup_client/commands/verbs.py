@@ -16,6 +16,7 @@ VERBS = {
     "statusline": ("relay", "print one line of counts, for a status bar"),
     "status": ("narrative", "post this session's goal and step"),
     "done": ("narrative", "mark this session's work as finished"),
+    "rename": ("rename", "give a session of yours a name, or undo that"),
     "claim": ("claims", "take an item, so that no other session does"),
     "release": ("claims", "give up a claim"),
     "park": ("handoff", "leave this session's work for another"),

@@ -10,7 +10,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 
 from standup_client.api import feed
-from standup_client.api.board import Board, Json, session_path
+from standup_client.api.board import Board, Json, session_path, with_repo
 from standup_client.base.config import Config
 from standup_client.base.errors import Away, Failure, Refused, SignedOut, Unconfigured
 from standup_client.base.redact import safe_line
@@ -81,9 +81,8 @@ class Dispatcher:
 
     def _listen(self) -> None:
         with suppress(SignedOut):  # The next poll meets that too.
-            for event, _ in feed.follow(
-                Board(self._config.url, self._config.token), self._place.repo_id
-            ):
+            board = Board(self._config.url, self._config.token)
+            for event, _ in feed.listen(board, with_repo("/stream", self._place.repo_id)):
                 if event in ("snapshot", "item", "item_repo", "item_repo_moved"):
                     self._wakeups.put(None)
 

@@ -5,64 +5,62 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from standup_client.api.feed import Alert, Model
-from standup_client.api.rows import Overlap, Row, by_repo, nested
+from standup_client.api.feed import Alert
+from standup_client.api.replica import Replica
+from standup_client.api.rows import Group, Key, Overlap, Row, grouped, in_order
 from standup_client.base.text import age, count, short_id
 from standup_client.watch.cells import BOLD, CYAN, DIM, MAGENTA, RED, YELLOW, Span, cells, clip
-from standup_client.watch.summary import STATES, THEIRS, pairs
+from standup_client.watch.summary import STATES, THEIRS
 
 STALE_AFTER = 15 * 60
 WIDE = 150
 # The cells that a state and its age take.
 LEAD = 19
 MAX_PAIRS = 6
+MAX_SUBAGENTS = 5
 
 # Called with the time, and only for the lines that are on screen.
 Line = Callable[[float], list[Span]]
 
 
 class Layout:
-    def __init__(self, model: Model, width: int, query: str, unfolded: bool) -> None:
+    def __init__(self, model: Replica, width: int, query: str, unfolded: bool) -> None:
         self._model, self._width = model, width
-        rows = [row for row in model.rows.values() if _matches(row, query)]
-        rows.sort(key=lambda row: (row.fields.number("started_at"), row.key))
-        self._rows = [row for row in rows if unfolded or query or not row.fields.flag("dormant")]
+        self._wanted = query.lower().split()
+        rows = in_order(filter(self._matches, model.rows.values()))
+        self._rows = [row for row in rows if unfolded or self._wanted or not row.dormant]
         self._folded = len(rows) - len(self._rows)
-        self._query = query
         self._main = max((width - LEAD) * 3 // 5, 10) if width < WIDE else width - 103
 
     def lines(self) -> list[Line]:
-        rows = self._rows
         lines = [*self._needs_you(), *self._overlaps()]
-        for (name, identity), members in by_repo([r for r in rows if r.type == "agent"]).items():
-            lines += _section(name, "", list(self._sessions(members)), identity)
-        parked = [line for row in rows if row.type == "parked" for line in self._parked(row)]
-        others = [row for row in rows if row.type not in ("agent", "parked")]
-        lines += _section("Parked", MAGENTA, parked)
-        lines += _section("Done and runners", "", list(self._sessions(others, with_repo=True)))
+        for group, entries in grouped(self._rows):
+            lines += self._group(group, entries)
         if self._folded:
             quiet = f" {count(self._folded, 'session')} quiet for 4 hours; press a to show"
-            lines += [_fixed(), _fixed(Span(quiet, DIM))]
-        return lines or [_fixed(), _fixed(Span(f" {self._emptiness()}", DIM))]
+            lines += [fixed(), fixed(Span(quiet, DIM))]
+        return lines or [fixed(), fixed(Span(f" {self._emptiness()}", DIM))]
 
     def _emptiness(self) -> str:
-        if self._query:
+        if self._wanted:
             return "Nothing matches. Esc clears the filter."
         advice = 'No sessions. Run "standup init --global", then start an agent.'
         return advice if self._model.live else ""
 
+    def _matches(self, row: Row) -> bool:
+        """Whether each word of the filter is among the row's words or in one of its paths."""
+        missing = [word for word in self._wanted if word not in row.view.words]
+        if not missing:
+            return True
+        paths = "\n".join(row.files).lower()
+        return all(word in paths for word in missing)
+
     def _needs_you(self) -> list[Line]:
-        model = self._model
-        urgent = [
-            Alert(f"{row.repo} on {row.machine}", _name(row), row.waiting_for, row.state_since)
-            for row in filter(model.needs_me, self._rows)
-        ]
-        urgent += [
-            alert
-            for alert in model.alerts.values()
-            if _contains([*alert[:3], "is:needs_you needs you"], self._query)
-        ]
-        urgent.sort(key=lambda alert: alert.since)
+        urgent = [_as_alert(row) for row in self._rows if row.view.needs_you]
+        for alert in self._model.alerts.values():
+            if all(word in alert.words for word in self._wanted):
+                urgent.append(alert)
+        urgent.sort(key=lambda alert: (alert.since, alert.id))
         return _section("Needs you", RED, [partial(self._urgent, alert) for alert in urgent])
 
     def _urgent(self, alert: Alert, now: float) -> list[Span]:
@@ -78,38 +76,46 @@ class Layout:
         ]
 
     def _overlaps(self) -> list[Line]:
-        found = pairs(self._rows)
-        shown = found if self._query else found[:MAX_PAIRS]
+        found = _pairs(self._rows)
+        shown = found if self._wanted else found[:MAX_PAIRS]
         more = f"{len(shown)} of {len(found)} pairs; /is:overlap shows all" * (shown != found)
         lines = [line for row, overlap in shown for line in self._pair(row, overlap)]
         return _section("Overlaps", YELLOW, lines, more)
 
     def _pair(self, row: Row, overlap: Overlap) -> Iterator[Line]:
         other = self._model.rows.get(overlap.key)
-        second = _name(other) if other else short_id(overlap.key[1])
+        second = other.name if other else short_id(overlap.session_id)
         room = self._width - len(" ⇄  and ")
-        first = clip(_name(row), max(room // 2, room - cells(second)))
+        first = clip(row.name, max(room // 2, room - cells(second)))
         rest = overlap.file_count - len(overlap.files[:3])
-        what = ["same worktree"] * overlap.same_worktree + overlap.files[:3]
+        what = ["same worktree"] * overlap.same_worktree + list(overlap.files[:3])
         files = ", ".join(what) + (f" +{rest}" if rest else "")
-        yield _fixed(Span(" ⇄ ", YELLOW), Span(first), Span(" and ", DIM), Span(second))
-        yield _fixed(Span(f"   {files}", YELLOW), Span(f" · {row.repo}", DIM))
+        yield fixed(Span(" ⇄ ", YELLOW), Span(first), Span(" and ", DIM), Span(second))
+        yield fixed(Span(f"   {files}", YELLOW), Span(f" · {row.repo}", DIM))
 
-    def _sessions(self, rows: list[Row], with_repo: bool = False) -> Iterator[Line]:
-        for row, depth in nested(rows):
-            yield partial(self._session, row, depth, with_repo)
-            if (doing := _doing(row)) or self._width < WIDE:
-                yield _fixed(*self._second_line(row, doing, with_repo))
-            for label in row.subagents[:5]:
-                yield _fixed(Span("", width=LEAD), Span(f"↳ {label}", DIM))
-            if len(row.subagents) > 5:
-                yield _fixed(
-                    Span("", width=LEAD), Span(f"↳ and {len(row.subagents) - 5} more", DIM)
-                )
+    def _group(self, group: Group, entries: list[tuple[Row, int]]) -> list[Line]:
+        lines: list[Line] = []
+        for row, depth in entries:
+            if group.kind == "parked":
+                lines += self._parked(row)
+            else:
+                lines += self._session_lines(row, depth, with_repo=group.kind != "repo")
+        return _section(group.title, MAGENTA if group.kind == "parked" else "", lines, group.aside)
+
+    def _session_lines(self, row: Row, depth: int, with_repo: bool) -> Iterator[Line]:
+        yield partial(self._session, row, depth, with_repo)
+        doing = _doing(row)
+        if doing or self._width < WIDE:
+            yield fixed(*self._second_line(row, doing, with_repo))
+        labels = [subagent.label for subagent in row.subagents[:MAX_SUBAGENTS]]
+        if len(row.subagents) > MAX_SUBAGENTS:
+            labels.append(f"and {len(row.subagents) - MAX_SUBAGENTS} more")
+        for label in labels:
+            yield fixed(Span("", width=LEAD), Span(f"↳ {label}", DIM))
 
     def _session(self, row: Row, depth: int, with_repo: bool, now: float) -> list[Span]:
-        topic = Span(("↳ " if depth else "") + _name(row), _tone(row, now))
-        place = f"{row.branch} {row.pull_request}".strip()
+        topic = Span(("↳ " if depth else "") + row.name, _tone(row, now))
+        place = row.branch_and_pull_request
         lead = _lead(row.state, now - row.state_since, row.owner != self._model.owner)
         if self._width < WIDE:
             return [*lead, topic._replace(width=self._main), Span(f"  {place}", CYAN)]
@@ -129,7 +135,7 @@ class Layout:
 
     def _parked(self, row: Row) -> Iterator[Line]:
         yield partial(self._session, row, 0, True)
-        yield _fixed(
+        yield fixed(
             Span("", width=LEAD),
             Span(f"standup resume {row.handle}", BOLD),
             Span(f" · {row.parked_because} · {row.repo}", DIM),
@@ -142,17 +148,26 @@ class Layout:
 
 
 def _section(title: str, style: str, lines: list[Line], aside: str = "") -> list[Line]:
-    heading = _fixed(Span(f" {title}", f"{BOLD};{style}".rstrip(";")), Span(f"  {aside}", DIM))
-    return [_fixed(), heading, *lines] if lines else []
+    heading = fixed(Span(f" {title}", f"{BOLD};{style}".rstrip(";")), Span(f"  {aside}", DIM))
+    return [fixed(), heading, *lines] if lines else []
 
 
-def _name(row: Row) -> str:
-    label = row.session_id.removeprefix(f"{row.parent[1]}:") if row.parent[1] else ""
-    return row.topic or label or row.handle
+def _as_alert(row: Row) -> Alert:
+    place = f"{row.repo} on {row.machine}"
+    return Alert(row.session_id, place, row.name, row.waiting_for, row.state_since)
+
+
+def _pairs(rows: Iterable[Row]) -> list[tuple[Row, Overlap]]:
+    """Each overlap once, although both of its rows list it."""
+    found: dict[frozenset[Key], tuple[Row, Overlap]] = {}
+    for row in rows:
+        for overlap in row.overlaps:
+            found.setdefault(frozenset((row.key, overlap.key)), (row, overlap))
+    return list(found.values())
 
 
 def _doing(row: Row) -> str:
-    step = "" if row.step.removeprefix("CLAIMED: ") in row.claims else row.step
+    step = "" if row.current_step.removeprefix("CLAIMED: ") in row.claims else row.current_step
     asking = row.waiting_for if row.state == "needs_you" else ""
     activity = "" if asking.endswith(row.activity) else row.activity
     claims = [f"[{item}]" for item in row.claims]
@@ -165,25 +180,10 @@ def _lead(state: str, seconds: float, theirs: bool = False) -> list[Span]:
     return [Span(f" {shape} {word}", style, 14), Span(f"{age(seconds):>3}", DIM, 5)]
 
 
-def _fixed(*spans: Span) -> Line:
+def fixed(*spans: Span) -> Line:
     return lambda _: list(spans)
 
 
 def _tone(row: Row, now: float) -> str:
-    said_at = row.fields.number("narrative_updated_at")
+    said_at = row.narrative_updated_at
     return DIM if said_at and now - said_at > STALE_AFTER else ""
-
-
-def _matches(row: Row, query: str) -> bool:
-    if not query:
-        return True
-    facts = [row.repo, row.repo_id, row.branch, row.pull_request, row.machine, row.owner, row.agent]
-    facts += [row.session_id, row.topic, row.step, row.waiting_for, *row.claims]
-    facts += [f"is:{row.state}", row.state.replace("_", " "), "is:overlap" * bool(row.overlaps)]
-    facts += row.fields.texts("files")
-    return _contains(facts, query)
-
-
-def _contains(facts: Iterable[str], query: str) -> bool:
-    haystack = " ".join(facts).casefold()
-    return all(word in haystack for word in query.casefold().split())

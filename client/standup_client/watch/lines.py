@@ -6,7 +6,9 @@ import json
 import time
 from collections.abc import Iterable
 
-from standup_client.api.feed import Model, News
+from standup_client.api.feed import Alert, StreamEvent
+from standup_client.api.records import without
+from standup_client.api.replica import Replica
 from standup_client.api.rows import Row
 from standup_client.base.text import short_id
 from standup_client.watch.words import describe
@@ -15,24 +17,20 @@ from standup_client.watch.words import describe
 _HEARTBEAT = ("registered_at", "active_at")
 
 
-def print_changes(news: Iterable[News], as_json: bool) -> None:
-    model = Model()
-    for event, data in news:
+def print_changes(events: Iterable[StreamEvent], as_json: bool) -> None:
+    model = Replica()
+    for event in events:
         was_live, alerts = model.live, dict(model.alerts)
-        changes = model.apply(event, data)
+        changes = model.apply(event)
         if model.live != was_live:
             status = "live" if model.live else "reconnecting"
             _print(json.dumps({"event": status}) if as_json else _stamped(status))
-        for name, alert in model.alerts.items():
-            if alert != alerts.get(name):
-                text = _stamped(f"{alert.repo}  needs_you ({alert.waiting_for})  {alert.title}")
-                _print(
-                    json.dumps({"event": "alert", "id": name, **alert._asdict()})
-                    if as_json
-                    else text
-                )
-        for name in alerts.keys() - model.alerts.keys() if as_json else ():
-            _print(json.dumps({"event": "alert_gone", "id": name}))
+        for alert in model.alerts.values():
+            if alert != alerts.get(alert.id):
+                _print(_alert_line(alert, as_json))
+        if as_json:
+            for gone in alerts.keys() - model.alerts.keys():
+                _print(json.dumps({"event": "alert_gone", "id": gone}))
         for before, after in changes:
             if as_json and _facts(before) != _facts(after):
                 _print(_json(before, after))
@@ -40,26 +38,32 @@ def print_changes(news: Iterable[News], as_json: bool) -> None:
                 _print(_stamped(_text(after, model, model.now()) or _farewell(before)))
 
 
+def _alert_line(alert: Alert, as_json: bool) -> str:
+    if as_json:
+        return json.dumps({"event": "alert", **alert._asdict()})
+    return _stamped(f"{alert.repo}  needs_you ({alert.waiting_for})  {alert.title}")
+
+
 def _facts(row: Row | None) -> object:
-    return row and {name: value for name, value in row.fields.raw.items() if name not in _HEARTBEAT}
+    return row and without(row.raw, _HEARTBEAT)
 
 
 def _json(before: Row | None, after: Row | None) -> str:
     if after:
-        return json.dumps({"event": "session", **after.fields.raw})
+        return json.dumps({"event": "session", **without(after.raw)})
     assert before is not None
     return json.dumps({"event": "gone", "owner": before.owner, "session_id": before.session_id})
 
 
-def _text(row: Row | None, model: Model, now: float) -> str:
+def _text(row: Row | None, model: Replica, now: float) -> str:
     if row is None:
         return ""
     details = [
-        row.step,
+        row.current_step,
         row.activity,
         *(f"claims {item}" for item in row.claims),
-        *(f"↳ {label}" for label in row.subagents),
-        *(f"overlaps {short_id(overlap.key[1])}" for overlap in row.overlaps),
+        *(f"↳ {subagent.label}" for subagent in row.subagents),
+        *(f"overlaps {short_id(overlap.session_id)}" for overlap in row.overlaps),
     ]
     return " · ".join(
         filter(None, [f"{row.repo}  {describe(row, now, team=model.team)}", *details])

@@ -1,17 +1,21 @@
-"""The full-screen view: keys and news in, lines out."""
+"""The full-screen view: keys and events in, lines out."""
 
 from __future__ import annotations
 
 import os
 import queue
+import textwrap
 import threading
 import time
 from collections.abc import Iterable
 
-from standup_client.api.feed import Model, News
-from standup_client.watch.cells import BOLD, DIM, GREEN, RED, Span, cells, draw
-from standup_client.watch.layout import Layout, Line
-from standup_client.watch.summary import counts, phrases
+from standup_client import __version__
+from standup_client.api.feed import Ping, StreamEvent
+from standup_client.api.replica import Replica
+from standup_client.base.versions import mismatch
+from standup_client.watch.cells import BOLD, DIM, GREEN, RED, YELLOW, Span, cells, draw
+from standup_client.watch.layout import Layout, Line, fixed
+from standup_client.watch.summary import phrases
 from standup_client.watch.terminal import Terminal
 
 FRAME = 0.03
@@ -20,7 +24,7 @@ TITLE = " standup"
 
 class Screen:
     def __init__(self, scope: str, bell: bool) -> None:
-        self._model = Model()
+        self._model = Replica()
         self._scope = scope
         self._bell = bell
         self._colour = not os.environ.get("NO_COLOR")
@@ -32,13 +36,13 @@ class Screen:
         # Kept for as long as only time passes.
         self._laid_out: tuple[int, list[Span], list[Line]] | None = None
 
-    def run(self, news: Iterable[News]) -> None:
-        inbox: queue.SimpleQueue[News | Exception] = queue.SimpleQueue()
+    def run(self, events: Iterable[StreamEvent]) -> None:
+        inbox: queue.SimpleQueue[StreamEvent | Exception] = queue.SimpleQueue()
         with Terminal() as terminal:
 
             def listen() -> None:
                 try:
-                    for item in news:
+                    for item in events:
                         inbox.put(item)
                         terminal.wake()
                 except Exception as error:
@@ -57,15 +61,15 @@ class Screen:
                     if self.hear(item) and self._bell:
                         terminal.write("\a")
 
-    def hear(self, news: News) -> bool:
+    def hear(self, event: StreamEvent) -> bool:
         """True if something has just begun to need the viewer."""
         model = self._model
         started, alerts = bool(model.owner), set(model.alerts)
-        changes = model.apply(*news)
-        if news[0] != "ping":
+        changes = model.apply(event)
+        if not isinstance(event, Ping):
             self._laid_out = None
         begun = any(
-            after and model.needs_me(after) and not (before and model.needs_me(before))
+            after and after.view.needs_you and not (before and before.view.needs_you)
             for before, after in changes
         )
         return started and (begun or not alerts.issuperset(model.alerts))
@@ -95,11 +99,11 @@ class Screen:
     def render(self, width: int, height: int) -> list[str]:
         if self._laid_out is None or self._laid_out[0] != width:
             layout = Layout(self._model, width, self._query, self._unfolded)
-            tally = [Span(f"  {text}", style) for text, style in phrases(counts(self._model))]
+            tally = [Span(f"  {text}", style) for text, style in phrases(self._model.counts)]
             # A count that does not fit is left out whole.
             while cells("".join(span.text for span in tally)) > max(width - len(TITLE), 0):
                 tally.pop()
-            self._laid_out = (width, tally, layout.lines())
+            self._laid_out = (width, tally, self._upgrade_advice(width) + layout.lines())
         _, tally, lines = self._laid_out
         self._page = max(height - 2, 1)
         self._top = max(min(self._top, len(lines) - self._page), 0)
@@ -108,6 +112,11 @@ class Screen:
         body += [[]] * (self._page - len(body))
         screen = [[Span(TITLE, BOLD), *tally], *body, self._footer(len(lines))]
         return [draw(spans, width, self._colour) for spans in screen[:height]]
+
+    def _upgrade_advice(self, width: int) -> list[Line]:
+        advice = mismatch(__version__, self._model.version)
+        lines = textwrap.wrap(advice, max(width - 1, 1))
+        return [fixed(Span(f" {line}", YELLOW)) for line in lines]
 
     def _type(self, key: str) -> None:
         self._top = 0

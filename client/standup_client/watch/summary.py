@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-
-from standup_client.api.feed import Model
-from standup_client.api.rows import Key, Overlap, Row
+from standup_client.api.feed import Counts
 from standup_client.base.text import count
 from standup_client.watch.cells import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW
 
@@ -26,35 +22,23 @@ STATES = {
 THEIRS = {"needs_you": "needs them", "your_turn": "their turn"}
 
 
-def counts(model: Model) -> dict[str, int]:
-    rows = model.rows.values()
-    tally = Counter(row.state for row in rows if row.type in ("agent", row.state))
-    tally["needs_you"] = sum(map(model.needs_me, rows)) + len(model.alerts)
-    tally["your_turn"] = sum(
-        (row.type, row.state, row.owner) == ("agent", "your_turn", model.owner) for row in rows
-    )
-    return {**{state: tally[state] for state in STATES}, "overlaps": len(pairs(rows))}
-
-
-def phrases(tally: Mapping[str, int]) -> list[tuple[str, str]]:
+def phrases(counts: Counts) -> list[tuple[str, str]]:
     """Each count that deserves a glance, with its style."""
-    found = [
-        (f"{shape} {tally[state]} {word}", style)
-        for state, (shape, word, style) in STATES.items()
-        if tally[state] and style != DIM
-    ]
-    if tally["needs_you"] > 1:
-        found[0] = (found[0][0].replace("needs", "need"), found[0][1])
-    if tally["overlaps"]:
-        found.insert(
-            min(tally["needs_you"], 1), (f"⇄ {count(tally['overlaps'], 'overlap')}", YELLOW)
-        )
+    found = []
+    if counts.needs_you:
+        shape, _, style = STATES["needs_you"]
+        verb = "needs" if counts.needs_you == 1 else "need"
+        found.append((f"{shape} {counts.needs_you} {verb} you", style))
+    if counts.overlaps:
+        found.append((f"⇄ {count(counts.overlaps, 'overlap')}", YELLOW))
+    others = {
+        "your_turn": counts.your_turn,
+        "working": counts.working,
+        "waiting": counts.waiting,
+        "parked": counts.parked,
+    }
+    for state, number in others.items():
+        shape, word, style = STATES[state]
+        if number:
+            found.append((f"{shape} {number} {word}", style))
     return found
-
-
-def pairs(rows: Iterable[Row]) -> list[tuple[Row, Overlap]]:
-    found: dict[frozenset[Key], tuple[Row, Overlap]] = {}
-    for row in rows:
-        for overlap in row.overlaps:
-            found.setdefault(frozenset((row.key, overlap.key)), (row, overlap))
-    return list(found.values())

@@ -6,47 +6,53 @@ import subprocess
 
 import pytest
 
-from standup_client.base.loose import Fields
+from standup_client.api.feed import Snapshot
+from standup_client.api.records import read
 from standup_client.watch.cells import cells
 from standup_client.watch.screen import Screen
+from tests.support.app import Caller
 from tests.support.stand_ins import Proxy
 from tests.support.tools import STANDUP
 from tests.support.waiting import eventually
 
 
-def shown(sessions, keys=""):
-    """What ada sees at 80x24, on a team."""
-    screen, usual = Screen("api", bell=False), {"owner": "ada", "type": "agent", "repo": "api"}
-    rows = [{**usual, "state": "working", **session} for session in sessions]
-    screen.hear(("snapshot", Fields({"owner": "ada", "team": True, "sessions": rows})))
+async def shown(team, keys=""):
+    """What ada sees at 80x24."""
+    screen = Screen("api", bell=False)
+    screen.hear(read(Snapshot, await Caller(team, "ada").call("GET", "/snapshot")))
     for key in keys:
         screen.press(key)
     return re.sub(r"\x1b\[[\d;]*\w", "", "\n".join(screen.render(80, 24)))
 
 
-def test_a_teammates_turn_is_theirs_and_is_not_counted():
-    text = shown(
-        [{"session_id": s, "owner": "bob", "state": s} for s in ("needs_you", "your_turn")]
-    )
-    assert re.findall(r"needs \w+|\w+ turn", text) == ["needs them", "their turn"]
+async def test_a_teammates_turn_is_theirs_and_is_not_counted(team):
+    for state in ("needs_you", "your_turn"):
+        await Caller(team, "bob").post(state, state=state)
+    assert re.findall(r"needs \w+|\w+ turn", await shown(team)) == ["needs them", "their turn"]
 
 
-def test_a_long_goal_hides_neither_the_other_session_nor_where_you_are_needed():
-    overlaps = [{"owner": "ada", "session_id": "b", "files": ["x.py"], "file_count": 1}]
-    asking = {"state": "needs_you", "machine": "laptop", "overlaps": overlaps}
-    text = shown(
-        [{"session_id": "a", "goal": "直す" * 80, **asking}, {"session_id": "b", "goal": "Ship"}]
-    )
+async def test_a_long_goal_hides_neither_the_other_session_nor_where_you_are_needed(team):
+    ada = Caller(team, "ada")
+    await ada.post("a", goal="直す" * 80, state="needs_you", machine="laptop", files=["x.py"])
+    await ada.post("b", goal="Ship", files=["x.py"])
+    text = await shown(team)
     assert "… · api on laptop\n" in text
     assert "… and Ship\n" in text
 
 
-def test_overlaps_that_are_left_out_are_counted_and_a_filter_shows_them():
-    sessions = [
-        {"session_id": f"s{n}", "overlaps": [{"owner": "ada", "session_id": "x"}]} for n in range(8)
-    ]
-    assert "6 of 8 pairs" in shown(sessions)
-    assert shown(sessions, "/is:overlap").count(" and x") == 8
+async def test_overlaps_that_are_left_out_are_counted_and_a_filter_shows_them(team):
+    ada = Caller(team, "ada")
+    await ada.post("x", goal="x", files=[f"{number}.py" for number in range(8)])
+    for number in range(8):
+        await ada.post(f"s{number}", files=[f"{number}.py"])
+    assert "6 of 8 pairs" in await shown(team)
+    assert (await shown(team, "/is:overlap")).count(" and x") == 8
+
+
+def test_the_screen_says_when_the_board_is_of_another_release():
+    screen = Screen("api", bell=False)
+    screen.hear(read(Snapshot, {"owner": "ada", "sessions": []}))
+    assert "the board has 0.1.0; upgrade the board" in "".join(screen.render(100, 24))
 
 
 def test_the_screen_answers_in_order_and_fits_each_size(desk, user):

@@ -6,12 +6,13 @@ import threading
 import time
 
 from standup_client.api.board import Board, encode
-from standup_client.api.feed import Model, follow
+from standup_client.api.feed import Counts, Disconnected, Snapshot, StreamEvent, follow
+from standup_client.api.rows import FIRST_RELEASE
 from standup_client.base import config
 from standup_client.base.errors import Failure
 from standup_client.relay.core.replies import PATIENCE
 from standup_client.relay.threads import spawn
-from standup_client.watch.summary import counts, phrases
+from standup_client.watch.summary import phrases
 
 WANTED_FOR = 300.0
 
@@ -21,7 +22,8 @@ class Statusline:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._model = Model()
+        # None while the board is not heard.
+        self._counts: Counts | None = None
         self._follower: threading.Thread | None = None
         self._asked_at = -WANTED_FOR
         self._has_heard = threading.Event()
@@ -37,24 +39,33 @@ class Statusline:
                 self._follower = spawn(self._follow)
         if not self._has_heard.wait(PATIENCE):
             self._has_heard.set()  # A board that hangs is waited for only once.
-        with self._lock:
-            is_live, tally = bool(self._model.live), counts(self._model)
+        counts = self._counts
         if b"json" in request:
-            return encode({"live": is_live, **(tally if is_live else {})})
-        line = "  ".join(text for text, _ in phrases(tally)) or "standup: all quiet"
-        return (line if is_live else "standup: not live").encode()
+            return encode({"live": True, **counts._asdict()} if counts else {"live": False})
+        if counts is None:
+            return b"standup: not live"
+        line = "  ".join(text for text, _ in phrases(counts))
+        return (line or "standup: all quiet").encode()
 
     def _follow(self) -> None:
         try:
             settings = config.require()
             with Board(settings.url, settings.token) as board:
-                for news in follow(board, None):
-                    with self._lock:
-                        self._model.apply(*news)
+                for event in follow(board, None):
+                    self._hear(event)
                     self._has_heard.set()
                     if not self.is_wanted or config.load() != settings:
                         break
             self._has_heard.clear()
         except Failure:
             self._has_heard.set()
-        self._model = Model()
+        self._counts = None
+
+    def _hear(self, event: StreamEvent) -> None:
+        if isinstance(event, Snapshot):
+            # A board of the first release does not count, and "all quiet" would be untrue.
+            self._counts = None if event.version == FIRST_RELEASE else event.counts
+        elif isinstance(event, Counts):
+            self._counts = event
+        elif isinstance(event, Disconnected):
+            self._counts = None
