@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 from quart import Quart
 
+from board import __version__
 from board.auth.signing import Kind
 from board.core import Board, in_background
 from board.demo import cast
@@ -164,7 +165,9 @@ class Play:
             **more,
         }
         batch = {"relay": "demo", "seq": next(self._seq), "machine": cast.MACHINES[actor.owner]}
-        await self.post(actor.owner, "/events", {**batch, "sessions": [report]})
+        await self.post(
+            actor.owner, "/events", {**batch, "version": __version__, "sessions": [report]}
+        )
 
 
 @asynccontextmanager

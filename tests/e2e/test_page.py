@@ -44,6 +44,7 @@ def test_the_demo_shows_every_state_in_order_and_is_accessible(machine, page):
     expect(page.locator(".row [data-tone=offline]")).to_be_visible()
     assert set(page.locator(".row .state").all_text_contents()) == states
     expect(page.get_by_role("button", name="1 your turn")).to_be_visible()
+    expect(page.locator(".upgrade")).to_have_count(0)
     page.set_viewport_size({"width": 390, "height": 800})
     expect(page.locator(".pair").get_by_text("api/middleware.py")).to_be_visible()
     page.set_viewport_size({"width": 1280, "height": 800})
