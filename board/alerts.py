@@ -26,29 +26,29 @@ class Alerts:
 
     def __init__(self, scope: Callable[[str], str]) -> None:
         self._scope = scope
-        self._standing: defaultdict[str, dict[str, Alert]] = defaultdict(dict)
+        self._open: defaultdict[str, dict[str, Alert]] = defaultdict(dict)
         self._listeners: list[Callable[[Alert, bool], None]] = []
         self._audience: list[Callable[[str, str], None]] = []
 
     def listen(self, listener: Callable[[Alert, bool], None]) -> None:
-        """It is called with each alert that changes, and whether it still stands."""
+        """It is called with each alert that changes, and whether it is still open."""
         self._listeners.append(listener)
 
     def hear_news(self, listener: Callable[[str, str], None]) -> None:
         self._audience.append(listener)
 
     def seen_by(self, owner: str, repo: str | None = None) -> list[Alert]:
-        return [alert for alert in self._standing[self._scope(owner)].values() if alert.is_in(repo)]
+        return [alert for alert in self._open[self._scope(owner)].values() if alert.is_in(repo)]
 
     def put(self, alert: Alert) -> None:
-        standing = self._standing[self._scope(alert.owner)]
-        if standing.get(alert.id) != alert:
-            standing[alert.id] = alert
+        open_alerts = self._open[self._scope(alert.owner)]
+        if open_alerts.get(alert.id) != alert:
+            open_alerts[alert.id] = alert
             for listener in self._listeners:
                 listener(alert, True)
 
     def clear(self, owner: str, alert_id: str) -> None:
-        if alert := self._standing[self._scope(owner)].pop(alert_id, None):
+        if alert := self._open[self._scope(owner)].pop(alert_id, None):
             for listener in self._listeners:
                 listener(alert, False)
 

@@ -13,28 +13,28 @@ from board import notifications
 from board.alerts import Alerts
 from board.auth.access import Access
 from board.auth.signing import load_signer
-from board.core import Board, in_background
+from board.core import Services, in_background
 from board.items.layer import layer as items
 from board.presence.roster import Roster
 from board.presence.states import Lifetimes
-from board.releases import Releases
 from board.settings import Settings
 from board.storage.credentials import CredentialStore
 from board.storage.database import open_database
 from board.storage.sessions import SessionStore
 from board.timeline.layer import layer as timeline
+from board.versions import RelayVersions
 from board.web import asgi, context, errors, github, page, people, sessions, signin, stream, writes
 from board.web.hub import Hub
 
 # A layer adds its routes and listeners on entry, and lasts as long as the board.
-Layer = Callable[[Quart, Board], AbstractAsyncContextManager[None]]
+Layer = Callable[[Quart, Services], AbstractAsyncContextManager[None]]
 
 ROUTES = [page.page, signin.signin, people.people, writes.writes, sessions.sessions, stream.stream]
 LAYERS: list[Layer] = [notifications.layer, github.layer, timeline, items]
 
 
 class App(Quart):
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Services) -> None:
         super().__init__("board")
         self.board = board
         # Quart needs no limits of its own: it gets only bodies that `asgi.read_body` let through.
@@ -54,8 +54,8 @@ class App(Quart):
         body = await asgi.read_body(scope, receive, send)
         if body is None:
             return
-        if writes.is_for_lane(scope):
-            await asgi.send_answer(send, await writes.serve_in_lane(self.board, scope, body))
+        if writes.is_fast_write(scope):
+            await asgi.send_answer(send, await writes.serve_fast_write(self.board, scope, body))
         else:
             await super().__call__(scope, asgi.replaying(body, receive), send)
 
@@ -80,10 +80,10 @@ async def open_app(
         await roster.load()
 
         alerts, hub = Alerts(roster.scope), Hub(access.check, clock)
-        releases = Releases(clock)
-        board = Board(settings, clock, database, access, roster, alerts, releases, hub)
-        roster.listen_to_batches(releases.note_batch)
-        releases.listen(partial(stream.push_upgrades, board))
+        versions = RelayVersions(clock)
+        board = Services(settings, clock, database, access, roster, alerts, versions, hub)
+        roster.listen_to_batches(versions.note_batch)
+        versions.listen(partial(stream.push_upgrades, board))
         alerts.listen(partial(stream.push_alert, board))
         roster.listen(partial(stream.push, board))
         await stack.enter_async_context(
@@ -91,7 +91,7 @@ async def open_app(
                 roster.keep_writing(),
                 roster.keep_sweeping(),
                 access.keep_saving_use(),
-                releases.keep_forgetting(),
+                versions.keep_forgetting(),
                 board.hub.keep_pinging(),
             )
         )

@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from board.alerts import Alerts
 from board.auth.access import Access
 from board.presence.roster import Roster
-from board.releases import Releases
 from board.settings import Settings
 from board.storage.database import Database
+from board.versions import RelayVersions
 from board.web.hub import Hub
 
 
 @dataclass(frozen=True)
-class Board:
+class Services:
     settings: Settings
     clock: Callable[[], float]
     database: Database
     access: Access
     roster: Roster
     alerts: Alerts
-    releases: Releases
+    versions: RelayVersions
     hub: Hub
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from quart import Quart
 
 from board.alerts import Alert
-from board.core import Board, in_background
+from board.core import Services, in_background
 from board.errors import StartupError
 from board.loops import repeat
-from board.presence.model import PARKED, Key, Session, State
+from board.presence.model import PARKED, Key, Session, SessionState
 from board.presence.rows import Row
 from board.settings import LOCAL_OWNER
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 class Notifier:
     """Decides what is worth a notification, once per episode."""
 
-    def __init__(self, board: Board, send: Callable[[str, str], None]) -> None:
+    def __init__(self, board: Services, send: Callable[[str, str], None]) -> None:
         self._board = board
         self._send = send
         settings = board.settings
@@ -47,7 +47,7 @@ class Notifier:
     def check(self) -> None:
         now = self._board.clock()
         for key, row in list(self._waiting.items()):
-            since = row.standing.since
+            since = row.shown.since
             if now - since < AFTER:
                 continue
             del self._waiting[key]
@@ -74,13 +74,13 @@ class Notifier:
             self._tell(session.owner, f"{session.repo}: work is parked", _where(session, reason))
 
     def _track(self, row: Row) -> None:
-        if row.standing.state is State.NEEDS_YOU:
+        if row.shown.state is SessionState.NEEDS_YOU:
             self._waiting[row.session.key] = row
         else:
             self._waiting.pop(row.session.key, None)
 
-    def _on_alert(self, alert: Alert, standing: bool) -> None:
-        if not standing:
+    def _on_alert(self, alert: Alert, is_open: bool) -> None:
+        if not is_open:
             self._alerts.pop(alert.id, None)
         elif self._alerts.get(alert.id) != alert.since and alert.since >= self._started_at:
             self._alerts[alert.id] = alert.since
@@ -141,7 +141,7 @@ def _services(urls: str) -> list[Service]:
 
 
 @asynccontextmanager
-async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
+async def layer(app: Quart, board: Services) -> AsyncIterator[None]:
     if board.settings.standup_notify_urls is None:
         yield
         return

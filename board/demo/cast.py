@@ -8,7 +8,7 @@ _, KESTREL, MARTEN = MACHINES
 
 
 @dataclass(frozen=True)
-class Actor:
+class DemoSession:
     session_id: str
     owner: str
     agent: str
@@ -27,7 +27,7 @@ class Actor:
     activities: list[str] = field(default_factory=list)
 
 
-BUILDER = Actor(
+BUILDER = DemoSession(
     "3f9a1c52-0000-4000-8000-000000000001",
     KESTREL,
     "claude",
@@ -41,7 +41,7 @@ BUILDER = Actor(
     files=["api/middleware.py", "tests/test_session.py"],
     activities=["Edit tests/test_session.py", "Bash", "Read api/auth/tokens.py"],
 )
-ASKER = Actor(
+ASKER = DemoSession(
     "b71e04d8-0000-4000-8000-000000000002",
     VIEWER,
     "claude",
@@ -55,7 +55,7 @@ ASKER = Actor(
     files=["migrations/0042_invoice_index.sql"],
     activities=["Bash"],
 )
-LIMITED = Actor(
+LIMITED = DemoSession(
     "c40d77e1-0000-4000-8000-000000000003",
     KESTREL,
     "claude",
@@ -67,7 +67,7 @@ LIMITED = Actor(
     files=["src/reports/export.ts"],
     activities=["Edit src/reports/export.ts"],
 )
-HEIR = Actor(
+HEIR = DemoSession(
     "e6b2f930-0000-4000-8000-000000000004",
     VIEWER,
     "codex",
@@ -76,7 +76,7 @@ HEIR = Actor(
     LIMITED.goal,
     activities=["apply_patch src/reports/export.ts", "Bash"],
 )
-SILENT = Actor(
+SILENT = DemoSession(
     "19c5aa60-0000-4000-8000-000000000005",
     KESTREL,
     "codex",
@@ -85,7 +85,7 @@ SILENT = Actor(
     "Upgrade staging to Postgres 17",
     step="Rehearsing the cut-over",
 )
-FINISHED = Actor(
+FINISHED = DemoSession(
     "7d08be34-0000-4000-8000-000000000006",
     MARTEN,
     "claude",
@@ -95,7 +95,7 @@ FINISHED = Actor(
     step="Merged in #409",
     pull_request=409,
 )
-DELEGATOR = Actor(
+DELEGATOR = DemoSession(
     "a83c29f5-0000-4000-8000-000000000008",
     VIEWER,
     "claude",
@@ -110,7 +110,7 @@ DELEGATOR = Actor(
     files=["api/middleware.py", "api/limits.py"],
     subagents=["Build the token bucket", "Document the limits"],
 )
-PAINTER = Actor(
+PAINTER = DemoSession(
     "52ad6f17-0000-4000-8000-000000000007",
     VIEWER,
     "codex",
@@ -124,7 +124,7 @@ PAINTER = Actor(
     files=["src/theme.css"],
 )
 # It ended before the demo began, and left only its timeline.
-DEPARTED = Actor(
+DEPARTED = DemoSession(
     "91f0c3ab-0000-4000-8000-00000000000b",
     VIEWER,
     "claude",
@@ -139,7 +139,7 @@ REGULARS = [
     ASKER,
     DELEGATOR,
     PAINTER,
-    Actor(
+    DemoSession(
         "0be94c7a-0000-4000-8000-000000000009",
         MARTEN,
         "cursor",
@@ -151,7 +151,7 @@ REGULARS = [
         age=610,
         pull_request=271,
     ),
-    Actor(
+    DemoSession(
         "d2f651b9-0000-4000-8000-00000000000a",
         MARTEN,
         "gemini",

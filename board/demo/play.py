@@ -13,9 +13,9 @@ from quart import Quart
 
 from board import __version__
 from board.auth.signing import Kind
-from board.core import Board, in_background
+from board.core import Services, in_background
 from board.demo import cast
-from board.demo.cast import Actor
+from board.demo.cast import DemoSession
 from board.host import local_url
 from board.items.demo import populate
 from board.presence.states import OFFLINE_AFTER
@@ -26,7 +26,7 @@ BEAT = 3.0
 ROUND, APPROVAL, HANDOFF = 30, range(14, 20), 20
 
 
-class Clock:
+class DemoClock:
     """The board's clock, which the demo winds back to give its story a past."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ class Clock:
         return time.time() - self.behind
 
 
-class Play:
-    def __init__(self, board: Board, client: httpx.AsyncClient, clock: Clock) -> None:
+class Demo:
+    def __init__(self, board: Services, client: httpx.AsyncClient, clock: DemoClock) -> None:
         self._client = client
         self._clock = clock
         self._tokens = {
@@ -68,25 +68,25 @@ class Play:
 
     async def set_the_scene(self) -> None:
         self._clock.behind = 5 * OFFLINE_AFTER
-        for actor in (cast.SILENT, cast.FINISHED):
-            await self._enter(actor)
+        for session in (cast.SILENT, cast.FINISHED):
+            await self._enter(session)
         done = {"session_id": cast.FINISHED.session_id, "type": "done"}
         await self.post(cast.FINISHED.owner, "/sessions", done)
         await self._hit_the_limit()
         await self._recount(cast.DEPARTED)
         self._clock.behind = 0
-        for actor in cast.REGULARS:
-            await self._enter(actor)
-        for actor in (cast.ASKER, cast.PAINTER):
-            await self._recount(actor)
+        for session in cast.REGULARS:
+            await self._enter(session)
+        for session in (cast.ASKER, cast.PAINTER):
+            await self._recount(session)
         build = {"session_id": "ci-5120", "machine": "ci", "repo": "api", "type": "runner"}
         await self.post(cast.MARTEN, "/sessions", {**build, "goal": "Test suite on main"})
 
     async def act(self, beat: int) -> None:
         moment = beat % ROUND
-        for actor in cast.REGULARS:
-            approved = actor is cast.ASKER and moment in APPROVAL
-            await self._report(actor, beat, "working" if approved else actor.state)
+        for session in cast.REGULARS:
+            approved = session is cast.ASKER and moment in APPROVAL
+            await self._report(session, beat, "working" if approved else session.state)
         if moment >= HANDOFF:
             await self._report(cast.HEIR, beat, "working")
         if moment == HANDOFF:
@@ -111,18 +111,24 @@ class Play:
         await as_person("/auth/link", {"code": self._link})
         await populate(as_person, partial(self.post, cast.MARTEN), "example.com/acme/api")
 
-    async def _enter(self, actor: Actor) -> None:
-        await self._report(actor, 0, actor.state)
-        if actor.claim:
-            path = f"/sessions/{actor.session_id}/claim"
-            await self.post(actor.owner, path, {"item": actor.claim})
-        story = {"session_id": actor.session_id, "goal": actor.goal, "current_step": actor.step}
-        await self.post(actor.owner, "/sessions", story)
+    async def _enter(self, session: DemoSession) -> None:
+        await self._report(session, 0, session.state)
+        if session.claim:
+            path = f"/sessions/{session.session_id}/claim"
+            await self.post(session.owner, path, {"item": session.claim})
+        story = {
+            "session_id": session.session_id,
+            "goal": session.goal,
+            "current_step": session.step,
+        }
+        await self.post(session.owner, "/sessions", story)
 
-    async def _recount(self, actor: Actor) -> None:
-        about = {"title": actor.goal, "repo": actor.repo, "agent": actor.agent}
-        upload = errand(about, actor.files[0], self._clock() - actor.age, not actor.waiting_for)
-        await self.post(actor.owner, f"/sessions/{actor.session_id}/timeline", upload)
+    async def _recount(self, session: DemoSession) -> None:
+        about = {"title": session.goal, "repo": session.repo, "agent": session.agent}
+        upload = errand(
+            about, session.files[0], self._clock() - session.age, not session.waiting_for
+        )
+        await self.post(session.owner, f"/sessions/{session.session_id}/timeline", upload)
 
     async def _hit_the_limit(self) -> None:
         await self._enter(cast.LIMITED)
@@ -137,47 +143,47 @@ class Play:
             cast.LIMITED, 0, "working", ended=True, park=handoff, turn=turn, worked=True
         )
 
-    async def _report(self, actor: Actor, beat: int, state: str, **more: object) -> None:
+    async def _report(self, session: DemoSession, beat: int, state: str, **more: object) -> None:
         now = self._clock()
-        last, since = self._since.get(actor.session_id, (state, now - actor.age))
+        last, since = self._since.get(session.session_id, (state, now - session.age))
         since = since if last == state else now
-        self._since[actor.session_id] = (state, since)
-        path = f"/home/demo/{actor.repo}/{actor.branch.partition('/')[2]}"
-        pull = actor.pull_request and {"number": actor.pull_request, "title": actor.goal}
+        self._since[session.session_id] = (state, since)
+        path = f"/home/demo/{session.repo}/{session.branch.partition('/')[2]}"
+        pull = session.pull_request and {"number": session.pull_request, "title": session.goal}
         report = {
-            "session_id": actor.session_id,
+            "session_id": session.session_id,
             "vouched": True,
-            "agent": actor.agent,
-            "repo": actor.repo,
-            "repo_id": f"example.com/acme/{actor.repo}",
+            "agent": session.agent,
+            "repo": session.repo,
+            "repo_id": f"example.com/acme/{session.repo}",
             "path": path,
-            "active_branch": actor.branch,
+            "active_branch": session.branch,
             "active_pr": pull,
-            "worktrees": [{"path": path, "branch": actor.branch, "pr": pull}],
+            "worktrees": [{"path": path, "branch": session.branch, "pr": pull}],
             "state": state,
             "state_age": now - since,
-            "waiting_for": actor.waiting_for if state == actor.state else None,
-            "activity": actor.activities[beat % len(actor.activities)]
-            if actor.activities
+            "waiting_for": session.waiting_for if state == session.state else None,
+            "activity": session.activities[beat % len(session.activities)]
+            if session.activities
             else None,
-            "subagents": [{"agent_id": label, "label": label} for label in actor.subagents],
-            "files": dict.fromkeys(actor.files, ""),
+            "subagents": [{"agent_id": label, "label": label} for label in session.subagents],
+            "files": dict.fromkeys(session.files, ""),
             **more,
         }
-        batch = {"relay": "demo", "seq": next(self._seq), "machine": cast.MACHINES[actor.owner]}
+        batch = {"relay": "demo", "seq": next(self._seq), "machine": cast.MACHINES[session.owner]}
         await self.post(
-            actor.owner, "/events", {**batch, "version": __version__, "sessions": [report]}
+            session.owner, "/events", {**batch, "version": __version__, "sessions": [report]}
         )
 
 
 @asynccontextmanager
-async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
-    assert isinstance(board.clock, Clock)
+async def layer(app: Quart, board: Services) -> AsyncIterator[None]:
+    assert isinstance(board.clock, DemoClock)
     app.config["BANNER"] = "Demo: an invented team"
     async with (
         httpx.AsyncClient(
             base_url=local_url(board.settings), trust_env=False, timeout=30
         ) as client,
-        in_background(Play(board, client, board.clock).run()),
+        in_background(Demo(board, client, board.clock).run()),
     ):
         yield

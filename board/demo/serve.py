@@ -20,4 +20,6 @@ def run(settings: Settings, on_ready: Callable[[Settings], None]) -> None:
         standup_db_path=IN_MEMORY,
         standup_team=True,
     )
-    server.run(own, on_ready, partial(open_app, clock=play.Clock(), layers=[*LAYERS, play.layer]))
+    server.run(
+        own, on_ready, partial(open_app, clock=play.DemoClock(), layers=[*LAYERS, play.layer])
+    )

@@ -7,7 +7,7 @@ from board.items.model import Actor, Item
 from board.presence import held_items, posts, rivals
 from board.presence.held_items import HeldItem
 from board.presence.ledger import Ledger
-from board.presence.model import AGENT, DONE, Claim, Key, Session, State, new_session
+from board.presence.model import AGENT, DONE, Claim, Key, Session, SessionState, new_session
 from board.presence.roster import Roster
 
 MAX_DEPTH = 10
@@ -35,8 +35,8 @@ def is_attended(roster: Roster, item: Item, now: float) -> bool:
     row = roster.row(key) if key else None
     if row is None:
         return False
-    standing = ((row.session.parent and roster.row(row.session.parent)) or row).standing
-    return standing.state is not State.OFFLINE or now - standing.since < rivals.LAPSES_AFTER
+    shown = ((row.session.parent and roster.row(row.session.parent)) or row).shown
+    return shown.state is not SessionState.OFFLINE or now - shown.since < rivals.LAPSES_AFTER
 
 
 def row_of(roster: Roster, item: Item) -> Key | None:

@@ -9,7 +9,7 @@ from typing import Any
 from quart import Quart, Response
 from werkzeug.exceptions import MethodNotAllowed
 
-from board.core import Board, in_background
+from board.core import Services, in_background
 from board.errors import Refusal
 from board.items.call import Call
 from board.items.operations import registry
@@ -22,7 +22,7 @@ from board.web.errors import explain
 
 
 @asynccontextmanager
-async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
+async def layer(app: Quart, board: Services) -> AsyncIterator[None]:
     service = ItemService(board)
     await service.open()
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from board.core import Board
+from board.core import Services
 from board.errors import Invalid
 from board.items import repo_names, steps
 from board.items.guards import FailedGuard, FailedGuards, StepContext, require
@@ -25,7 +25,7 @@ class RepoMove(NamedTuple):
 class RepoResolver:
     """Turns a repo's name or URL, as someone typed it, into its identity."""
 
-    def __init__(self, board: Board, store: ItemStore) -> None:
+    def __init__(self, board: Services, store: ItemStore) -> None:
         self._board = board
         self._store = store
 

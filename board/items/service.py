@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
-from board.core import Board
+from board.core import Services
 from board.items import holders, steps, views
 from board.items.guards import StepContext
 from board.items.model import Actor, Item, ItemState
@@ -14,7 +14,7 @@ from board.items.repos import RepoMove, RepoResolver
 from board.items.store import ItemStore
 from board.presence.held_items import Transfer
 from board.presence.identities import is_qualified
-from board.presence.item_layer import Enclosure, ItemLayer
+from board.presence.item_layer import ExtraWrites, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import name_of
 from board.presence.rows import Row
@@ -28,7 +28,7 @@ T = TypeVar("T")
 class ItemService(ItemLayer):
     """Commits changes to items, and keeps presence, viewers and alerts in step with them."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Services) -> None:
         self.board = board
         self.store = ItemStore(ItemTables(board.database), board.roster.scope)
         self.repos = RepoResolver(board, self.store)
@@ -97,10 +97,10 @@ class ItemService(ItemLayer):
         await self.board.roster.change(
             item.owner,
             lambda ledger, now: holders.arrange_rows(ledger, before, item, now),
-            lambda _, now: self._enclosure([item], self.store.save_statements(item)),
+            lambda _, now: self._extra_writes([item], self.store.save_statements(item)),
         )
 
-    def transferring(self, transfer: Transfer, now: float) -> Enclosure:
+    def transferring(self, transfer: Transfer, now: float) -> ExtraWrites:
         roster, changed = self.board.roster, []
         for held in transfer.items:
             item = self.store.live(held.holder.owner)[held.id]
@@ -111,37 +111,37 @@ class ItemService(ItemLayer):
                 changed.append(steps.release(item, context, ""))
             elif transfer.heir != item.holder:
                 changed.append(steps.hand_over(item, context))
-        enclosure = self._enclosure(changed, self.store.save_statements(*changed))
+        extra = self._extra_writes(changed, self.store.save_statements(*changed))
 
         def on_commit(ledger: Ledger) -> None:
-            enclosure.on_commit(ledger)
+            extra.on_commit(ledger)
             for item in changed:
                 self.in_turn(self._announce_latest(item))
 
-        return enclosure._replace(on_commit=on_commit)
+        return extra._replace(on_commit=on_commit)
 
     async def owners_in(self, owner: str, repo_id: str) -> set[str]:
         return await self.store.owners_in(owner, repo_id)
 
-    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> Enclosure:
+    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> ExtraWrites:
         move = await self.repos.plan_move(owner, old_ids, repo_id)
         if move is None:
-            return Enclosure()
+            return ExtraWrites()
         switches = self.store.switch_move_statements(owner, move.old_repos, repo_id, move.settings)
-        enclosure = self._enclosure(
+        extra = self._extra_writes(
             move.items, [*self.store.save_statements(*move.items), *switches]
         )
 
         def on_commit(ledger: Ledger) -> None:
-            enclosure.on_commit(ledger)
+            extra.on_commit(ledger)
             self._announce_move(move)
 
-        return enclosure._replace(on_commit=on_commit)
+        return extra._replace(on_commit=on_commit)
 
     async def move(self, owner: str, old_repo: str, repo: str) -> None:
         """Move all the items and the switches of one repo into another."""
-        enclosure = await self.moving(owner, [old_repo], repo)
-        await self.board.roster.change(owner, lambda ledger, now: None, lambda _, now: enclosure)
+        extra = await self.moving(owner, [old_repo], repo)
+        await self.board.roster.change(owner, lambda ledger, now: None, lambda _, now: extra)
 
     async def file_strays(self, owner: str) -> None:
         for stray, repo in self.repos.strays(owner).items():
@@ -199,13 +199,13 @@ class ItemService(ItemLayer):
         await self.board.roster.change(
             owner,
             lambda ledger, now: holders.reserve_names(ledger, items),
-            lambda _, now: self._enclosure(items, statements),
+            lambda _, now: self._extra_writes(items, statements),
         )
 
-    def _enclosure(self, items: list[Item], statements: Sequence[Statement]) -> Enclosure:
+    def _extra_writes(self, items: list[Item], statements: Sequence[Statement]) -> ExtraWrites:
         def on_commit(ledger: Ledger) -> None:
             self.store.remember(*items)
             for item in items:
                 ledger.note_holder(item.id, holders.for_presence(item))
 
-        return Enclosure(statements, on_commit)
+        return ExtraWrites(statements, on_commit)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from board.presence.model import AGENT, Key, State
+from board.presence.model import AGENT, Key, SessionState
 from board.presence.rows import Row
 
 
@@ -13,7 +13,7 @@ class Counts:
     def __init__(self, owner: str, repo: str | None, rows: Iterable[Row]) -> None:
         self.owner = owner
         self.repo = repo
-        self._states: Counter[State] = Counter()
+        self._states: Counter[SessionState] = Counter()
         # Each pair that overlaps, and how many of its two rows list it.
         self._pairs: Counter[frozenset[Key]] = Counter()
         for row in rows:
@@ -21,8 +21,8 @@ class Counts:
 
     def as_json(self, alerts: int) -> dict[str, int]:
         """An alert, such as an item that waits for approval, counts as needing the viewer."""
-        numbers = {state.value: self._states[state] for state in State}
-        numbers[State.NEEDS_YOU.value] += alerts
+        numbers = {state.value: self._states[state] for state in SessionState}
+        numbers[SessionState.NEEDS_YOU.value] += alerts
         numbers["overlaps"] = len(self._pairs)
         return numbers
 
@@ -36,7 +36,7 @@ class Counts:
         if not row.is_in(self.repo):
             return
         if self._is_counted(row):
-            self._states[row.standing.state] += change
+            self._states[row.shown.state] += change
         for other in row.overlapping:
             pair = frozenset((row.session.key, other))
             self._pairs[pair] += change
@@ -44,14 +44,14 @@ class Counts:
                 del self._pairs[pair]
 
     def _is_counted(self, row: Row) -> bool:
-        session, state = row.session, row.standing.state
+        session, state = row.session, row.shown.state
         is_own = session.owner == self.owner
-        if state is State.NEEDS_YOU:
+        if state is SessionState.NEEDS_YOU:
             return is_own
-        if state is State.YOUR_TURN and not is_own:
+        if state is SessionState.YOUR_TURN and not is_own:
             return False
         # A runner's row is no agent at work.
-        return session.type == AGENT or state in (State.PARKED, State.DONE)
+        return session.type == AGENT or state in (SessionState.PARKED, SessionState.DONE)
 
 
 def count_alike(before: Row | None, after: Row | None) -> bool:
@@ -61,4 +61,4 @@ def count_alike(before: Row | None, after: Row | None) -> bool:
 
 def _counted_facts(row: Row) -> tuple[object, ...]:
     session = row.session
-    return row.standing.state, row.overlapping, session.type, session.repo, session.repo_id
+    return row.shown.state, row.overlapping, session.type, session.repo, session.repo_id

@@ -59,7 +59,7 @@ class RenameRequest(Value):
     name: Annotated[Text, Field(max_length=MAX_GIVEN_NAME)] | None
 
 
-class Label(Value):
+class LabelRequest(Value):
     agent_id: Id
     label: Text | None = None
 
@@ -68,19 +68,19 @@ class ClaimRequest(Whereabouts):
     item: Name
 
 
-class Release(Value):
+class ReleaseRequest(Value):
     item: Name | None = None
 
 
-class Park(Whereabouts):
+class ParkRequest(Whereabouts):
     handoff: Handoff = Field(default_factory=Handoff)
 
 
-class Snapshot(Value):
+class SnapshotRequest(Value):
     handoff: Handoff
 
 
-class Take(Whereabouts):
+class TakeRequest(Whereabouts):
     """`session_id` inherits. `owner` says whose parked row, should two teammates share an id."""
 
     session_id: Id | None = None

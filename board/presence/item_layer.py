@@ -10,7 +10,7 @@ from board.storage.database import Statement
 T = TypeVar("T")
 
 
-class Enclosure(NamedTuple):
+class ExtraWrites(NamedTuple):
     """Writes that go into the same transaction as a rule's changes to sessions."""
 
     statements: Sequence[Statement] = ()
@@ -25,17 +25,17 @@ class ItemLayer:
         """Runs the work while nothing else changes an item."""
         return work
 
-    def transferring(self, transfer: Transfer, now: float) -> Enclosure:
+    def transferring(self, transfer: Transfer, now: float) -> ExtraWrites:
         """The writes that give these items their new holder."""
-        return Enclosure()
+        return ExtraWrites()
 
     async def owners_in(self, owner: str, repo_id: str) -> set[str]:
         """Who has items in a repo, of those that this owner can see."""
         return set()
 
-    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> Enclosure:
+    async def moving(self, owner: str, old_ids: Collection[str], repo_id: str) -> ExtraWrites:
         """The writes that move items and switches to their repo's new identity."""
-        return Enclosure()
+        return ExtraWrites()
 
     async def file_strays(self, owner: str) -> None:
         """Moves items that were filed under a name or a URL into the repo that it means."""

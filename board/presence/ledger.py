@@ -25,9 +25,9 @@ class Ledger:
         self._children: dict[Key, set[Key]] = {}
         self._counts: Counter[str] = Counter()
         # Sessions that are as they were, but whose rows now read differently.
-        self.stirred: set[Key] = set()
-        self.overlaps = Overlaps(self.stirred.add)
-        self.placements = Placements(self.get, self.children, self.stirred.add)
+        self.stale_rows: set[Key] = set()
+        self.overlaps = Overlaps(self.stale_rows.add)
+        self.placements = Placements(self.get, self.children, self.stale_rows.add)
         self.journal: list[tuple[Key, Session | None]] = []
         for session in sessions:
             self._set(session.key, session)
@@ -92,7 +92,7 @@ class Ledger:
         if item:
             self.held_items.add(item)
         for changed in filter(None, (before, item)):
-            self.stirred.update(rows_for(changed.holder))
+            self.stale_rows.update(rows_for(changed.holder))
 
     def put(self, session: Session) -> Session:
         key = session.key
@@ -132,4 +132,4 @@ class Ledger:
         self.overlaps.update(key, session)
         self.placements.update(key, before, session)
         for item in self.held_items.near(key):
-            self.stirred.update(rows_for(item.holder))
+            self.stale_rows.update(rows_for(item.holder))

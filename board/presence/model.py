@@ -12,7 +12,7 @@ AGENT, DONE, PARKED = "agent", "done", "parked"
 UNLABELLED = "subagent"
 
 
-class State(StrEnum):
+class SessionState(StrEnum):
     """In the order in which they deserve attention."""
 
     NEEDS_YOU = "needs_you"
@@ -102,7 +102,7 @@ class Claim(Value):
     from_step: bool = False
 
 
-class Loss(Value):
+class LostClaim(Value):
     """A claim that lapsed while its holder was away, or that met another as two repos joined."""
 
     item: str
@@ -128,7 +128,7 @@ class Session(NamedTuple):
     repo_id: str | None = None
     type: str = AGENT
     agent: str | None = None
-    state: State = State.WORKING
+    state: SessionState = SessionState.WORKING
     waiting_for: str | None = None
     goal: str | None = None
     current_step: str | None = None
@@ -160,7 +160,7 @@ class Session(NamedTuple):
     # The relay that reports it, by a name that outlasts its restarts.
     relay: str | None = None
     turn: str | None = None
-    losses: tuple[Loss, ...] = ()
+    losses: tuple[LostClaim, ...] = ()
     takeover: Takeover | None = None
     # Past its TTL, and kept out of sight in case its machine is only asleep.
     expired: bool = False

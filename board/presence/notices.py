@@ -9,9 +9,9 @@ from hashlib import blake2s
 
 from board.presence.inputs import Question, Touch
 from board.presence.ledger import Ledger
-from board.presence.model import PARKED, Key, Session, State, same_repo, same_worktree
+from board.presence.model import PARKED, Key, Session, SessionState, same_repo, same_worktree
 from board.presence.overlaps import differs
-from board.presence.states import standing_of
+from board.presence.states import shown_state_of
 
 MAX_NOTICE = 1500
 
@@ -100,10 +100,10 @@ def _greeting(ledger: Ledger, session: Session, now: float) -> str:
 
 def _absence(ledger: Ledger, session: Session, now: float) -> str:
     """How long the session has been offline, such as `5 min`. It is empty for a live one."""
-    standing = standing_of(ledger.process_of(session), now)
-    if standing.state is not State.OFFLINE:
+    shown = shown_state_of(ledger.process_of(session), now)
+    if shown.state is not SessionState.OFFLINE:
         return ""
-    minutes = int(now - standing.since) // 60
+    minutes = int(now - shown.since) // 60
     return f"{minutes} min" if minutes < 120 else f"{minutes // 60} h"
 
 

@@ -21,7 +21,7 @@ _GENERATED = re.compile(
 )
 
 # A file in a repo, or a worktree on a machine.
-Spot = tuple[str, str] | tuple[str, str, None]
+IndexKey = tuple[str, str] | tuple[str, str, None]
 
 
 class Overlap(TypedDict):
@@ -32,7 +32,7 @@ class Overlap(TypedDict):
     same_worktree: bool
 
 
-class _Footing(NamedTuple):
+class _Location(NamedTuple):
     """All that decides who a session's co-workers are, and whether they share its worktree."""
 
     repo: str
@@ -63,17 +63,17 @@ def _collide(a: Session, b: Session, path: str, together: bool) -> bool:
     return differs(a.files[path], b.files[path])
 
 
-def _footing(session: Session | None) -> _Footing | None:
+def _location_of(session: Session | None) -> _Location | None:
     if session is None or session.type != AGENT:
         return None
     repo = session.repo_id or session.repo
-    return _Footing(repo, session.machine, session.path, session.parent_session_id)
+    return _Location(repo, session.machine, session.path, session.parent_session_id)
 
 
 class Overlaps:
     def __init__(self, on_change: Callable[[Key], None]) -> None:
         self._sessions: dict[Key, Session] = {}
-        self._present: defaultdict[Spot, set[Key]] = defaultdict(set)
+        self._present: defaultdict[IndexKey, set[Key]] = defaultdict(set)
         self._pairs: dict[Key, dict[Key, _Pair]] = {}
         self._on_change = on_change
 
@@ -93,7 +93,7 @@ class Overlaps:
 
     def update(self, key: Key, session: Session | None) -> None:
         before = self._sessions.get(key)
-        if _footing(before) != _footing(session):
+        if _location_of(before) != _location_of(session):
             if before:
                 self._leave(before)
             if session and session.type == AGENT:
@@ -109,11 +109,11 @@ class Overlaps:
         self._sessions[session.key] = session
         self._pairs[session.key] = {}
         if session.path:
-            spot = (session.machine, session.path, None)
-            for key in self._present[spot]:
+            index_key = (session.machine, session.path, None)
+            for key in self._present[index_key]:
                 if are_coworkers(session, self._sessions[key]):
                     self._join(session.key, key, together=True)
-            self._present[spot].add(session.key)
+            self._present[index_key].add(session.key)
         for path in session.files:
             self._review(session, path)
 
@@ -130,14 +130,14 @@ class Overlaps:
     def _review(self, session: Session, path: str) -> None:
         if _GENERATED.search(path):
             return
-        key, spot = session.key, (session.repo_id or session.repo, path)
+        key, index_key = session.key, (session.repo_id or session.repo, path)
         for other in self.changers(session, path):
             together = same_worktree(session, other)
             self._record(key, other.key, path, _collide(session, other, path, together))
         if path in session.files:
-            self._present[spot].add(key)
+            self._present[index_key].add(key)
         else:
-            self._vacate(spot, key)
+            self._vacate(index_key, key)
 
     def _record(self, key: Key, other: Key, path: str, collides: bool) -> None:
         pair = self._pairs[key].get(other)
@@ -149,26 +149,26 @@ class Overlaps:
             self._part(key, other)
         elif pair.sample is not None:
             pair.sample = None
-            self._stir(key, other)
+            self._mark_changed(key, other)
 
     def _join(self, key: Key, other: Key, together: bool) -> _Pair:
         pair = self._pairs[key][other] = self._pairs[other][key] = _Pair(together)
-        self._stir(key, other)
+        self._mark_changed(key, other)
         return pair
 
     def _part(self, key: Key, other: Key) -> None:
-        self._stir(key, other)
+        self._mark_changed(key, other)
         del self._pairs[key][other], self._pairs[other][key]
 
-    def _stir(self, key: Key, other: Key) -> None:
+    def _mark_changed(self, key: Key, other: Key) -> None:
         """The other's row changes only if it shows this pair."""
         if key in islice(self._pairs[other], MAX_OVERLAPS):
             self._on_change(other)
 
-    def _vacate(self, spot: Spot, key: Key) -> None:
-        self._present[spot].discard(key)
-        if not self._present[spot]:
-            del self._present[spot]
+    def _vacate(self, index_key: IndexKey, key: Key) -> None:
+        self._present[index_key].discard(key)
+        if not self._present[index_key]:
+            del self._present[index_key]
 
 
 def _describe(other: Key, pair: _Pair) -> Overlap:

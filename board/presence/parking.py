@@ -3,14 +3,14 @@
 from board.errors import Conflict, Invalid, NotFound
 from board.presence import expiry, posts, rivals
 from board.presence.held_items import Transfer
-from board.presence.inputs import Park, Take
+from board.presence.inputs import ParkRequest, TakeRequest
 from board.presence.ledger import Ledger
 from board.presence.model import AGENT, DONE, PARKED, Handoff, Key, Session, Takeover, new_session
 
 _SNAPSHOT = {"ref", "commit", "left_behind", "left_behind_count"}
 
 
-def park_by_hand(ledger: Ledger, key: Key, body: Park, now: float) -> Key:
+def park_by_hand(ledger: Ledger, key: Key, body: ParkRequest, now: float) -> Key:
     session = posts.locate(ledger, key, body, now)
     if session.type == PARKED:
         raise Invalid("session_id: this row is parked already")
@@ -70,7 +70,7 @@ def keep_subagents_claims(ledger: Ledger, key: Key) -> None:
 
 
 def take(
-    ledger: Ledger, owner: str, parked_id: str, body: Take, now: float
+    ledger: Ledger, owner: str, parked_id: str, body: TakeRequest, now: float
 ) -> tuple[Session, Transfer]:
     """Returns the parked row to one caller, and to that same heir again. Its items go along."""
     heir = Key(owner, body.session_id) if body.session_id else None
@@ -102,7 +102,7 @@ def _find(ledger: Ledger, owner: str, parked_id: str, whose: str | None) -> Sess
     return min(found, key=lambda row: (bool(row.takeover), row.owner != owner), default=None)
 
 
-def _inherit(ledger: Ledger, heir: Key, parked: Session, body: Take, now: float) -> None:
+def _inherit(ledger: Ledger, heir: Key, parked: Session, body: TakeRequest, now: float) -> None:
     if expiry.recall(ledger, heir, now) is None:
         ledger.put(
             new_session(heir, parked.machine, parked.repo, now)._replace(repo_id=parked.repo_id)

@@ -5,7 +5,7 @@ from typing import Any
 from board.errors import Invalid, TooMany
 from board.fields import MAX_ID
 from board.presence import expiry, rivals
-from board.presence.inputs import MAX_FILES, MAX_SUBAGENTS, Label, Post, Whereabouts
+from board.presence.inputs import MAX_FILES, MAX_SUBAGENTS, LabelRequest, Post, Whereabouts
 from board.presence.ledger import Ledger
 from board.presence.model import (
     AGENT,
@@ -15,7 +15,7 @@ from board.presence.model import (
     Claim,
     Key,
     Session,
-    State,
+    SessionState,
     Subagent,
     new_session,
     same_name,
@@ -47,7 +47,7 @@ def post(ledger: Ledger, owner: str, body: Post, now: float) -> Key:
         changes["edited"] = frozenset(paths[:MAX_FILES])
         changes["files_omitted"] = len(paths[MAX_FILES:])
     if body.state:
-        changes["state"] = State(body.state)
+        changes["state"] = SessionState(body.state)
         # A reason belongs to the state that it was posted with.
         changes.setdefault("waiting_for", None)
 
@@ -103,7 +103,7 @@ def rename(ledger: Ledger, key: Key, name: str | None) -> Key:
     return key
 
 
-def add_label(ledger: Ledger, key: Key, body: Label, now: float) -> Key:
+def add_label(ledger: Ledger, key: Key, body: LabelRequest, now: float) -> Key:
     session = ledger.require(key)
     running = {subagent.agent_id: subagent for subagent in session.subagents}
     started_at = running[body.agent_id].started_at if body.agent_id in running else now
@@ -122,9 +122,9 @@ def remove_label(ledger: Ledger, key: Key, agent_id: str) -> None:
         ledger.put(session._replace(subagents=rest))
 
 
-def _episode(session: Session) -> tuple[str, State, str | None]:
+def _episode(session: Session) -> tuple[str, SessionState, str | None]:
     """When any of this changes, the state's age starts again."""
-    question = session.waiting_for if session.state is State.NEEDS_YOU else None
+    question = session.waiting_for if session.state is SessionState.NEEDS_YOU else None
     return session.type, session.state, question
 
 

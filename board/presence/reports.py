@@ -14,7 +14,7 @@ from board.presence.model import (
     Handoff,
     Key,
     Session,
-    State,
+    SessionState,
     Subagent,
     new_session,
 )
@@ -111,7 +111,7 @@ def _has_hooks(session: Session, now: float) -> bool:
 
 
 def _updated(session: Session, report: Report, now: float) -> Session:
-    state, since = State(report.state), now - report.state_age
+    state, since = SessionState(report.state), now - report.state_age
     revived = session.type == DONE and report.turn not in (None, session.turn)
     same_episode = state is session.state and abs(since - session.state_since) < _TRANSIT
     if same_episode or (session.type == DONE and not revived):

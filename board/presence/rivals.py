@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from board.presence.ledger import Ledger
-from board.presence.model import Claim, Key, Loss, Session, State, same_repo
+from board.presence.model import Claim, Key, LostClaim, Session, SessionState, same_repo
 from board.presence.notices import quote, who
-from board.presence.states import standing_of
+from board.presence.states import shown_state_of
 
 CLAIMED = "CLAIMED:"
 LAPSES_AFTER = 30 * 60
@@ -54,8 +54,8 @@ def doubt_about(ledger: Ledger, claimant: Session, wanted: Claim, now: float) ->
 
 
 def has_lapsed(ledger: Ledger, holder: Session, now: float) -> bool:
-    standing = standing_of(ledger.process_of(holder), now)
-    return standing.state is State.OFFLINE and now - standing.since >= LAPSES_AFTER
+    shown = shown_state_of(ledger.process_of(holder), now)
+    return shown.state is SessionState.OFFLINE and now - shown.since >= LAPSES_AFTER
 
 
 def without(session: Session, freed: list[Claim]) -> Session:
@@ -71,7 +71,7 @@ def without(session: Session, freed: list[Claim]) -> Session:
 def lose(
     holder: Session, wanted: Claim, claimant: Key, now: float, was_offline: bool = True
 ) -> Session:
-    loss = Loss(item=wanted.item, to=claimant, at=now, was_offline=was_offline)
+    loss = LostClaim(item=wanted.item, to=claimant, at=now, was_offline=was_offline)
     losses = (*holder.losses[-9:], loss)
     lapsed = [held for held in holder.claims if is_same(held, wanted)]
     return without(holder, lapsed)._replace(losses=losses)

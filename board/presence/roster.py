@@ -16,11 +16,11 @@ from board.presence import expiry, following, reports
 from board.presence.clones import Clones, KnownClone
 from board.presence.held_items import Transfer
 from board.presence.inputs import Batch
-from board.presence.item_layer import Enclosure, ItemLayer
+from board.presence.item_layer import ExtraWrites, ItemLayer
 from board.presence.ledger import Ledger
 from board.presence.model import Clone, Key, Session
 from board.presence.rows import Row, encode, encode_unlisted
-from board.presence.states import Lifetimes, standing_of
+from board.presence.states import Lifetimes, shown_state_of
 from board.presence.writer import Writer
 from board.storage.sessions import SessionStore, clone_statements
 
@@ -42,7 +42,7 @@ class _Job(NamedTuple):
     scope: str
     rule: Rule[Any]
     # Gives other writes for the same transaction, from what the rule returned.
-    enclose: Callable[[Any, float], Enclosure] | None = None
+    extra_writes: Callable[[Any, float], ExtraWrites] | None = None
 
 
 class Roster:
@@ -63,7 +63,7 @@ class Roster:
         self._batch_listeners: list[BatchListener] = []
         self._writer = Writer(self._commit)
         # Scopes whose ledgers may differ from the database, because a commit was cut short.
-        self._unsound: set[str] = set()
+        self._out_of_sync: set[str] = set()
         # Rows that could not be encoded. Each sweep tries them again.
         self._unpublished: set[Key] = set()
         self._latest_batch: dict[tuple[str, str], int] = {}
@@ -106,19 +106,22 @@ class Roster:
         return encode_unlisted(session, self._clock())
 
     async def change(
-        self, owner: str, rule: Rule[T], enclose: Callable[[T, float], Enclosure] | None = None
+        self,
+        owner: str,
+        rule: Rule[T],
+        extra_writes: Callable[[T, float], ExtraWrites] | None = None,
     ) -> T:
         """Applies the rule atomically, and returns once its changes are committed and pushed."""
-        outcome: T = await self._writer.submit(_Job(self.scope(owner), rule, enclose))
+        outcome: T = await self._writer.submit(_Job(self.scope(owner), rule, extra_writes))
         return outcome
 
     async def transfer(self, owner: str, rule: Rule[tuple[T, Transfer]]) -> T:
         """As `change`, for a rule that passes work items on. They are in the same transaction."""
 
-        def enclose(outcome: tuple[T, Transfer], now: float) -> Enclosure:
+        def extra_writes(outcome: tuple[T, Transfer], now: float) -> ExtraWrites:
             return self.items.transferring(outcome[1], now)
 
-        result, _ = await self.items.in_turn(self.change(owner, rule, enclose))
+        result, _ = await self.items.in_turn(self.change(owner, rule, extra_writes))
         return result
 
     async def write(self, owner: str, rule: Rule[Key]) -> Row:
@@ -197,7 +200,7 @@ class Roster:
         await self.change(
             owner,
             lambda ledger, now: following.move(ledger, old_ids, repo_id, now),
-            lambda _, now: Enclosure([*saving, *moving.statements], on_commit),
+            lambda _, now: ExtraWrites([*saving, *moving.statements], on_commit),
         )
         await self.items.file_strays(owner)
 
@@ -226,28 +229,28 @@ class Roster:
             rows = self._rows[scope]
             for session in ledger:
                 row = rows.get(session.key)
-                if row and row.standing != standing_of(session, now):
-                    ledger.stirred.add(session.key)
-            ledger.stirred.update(key for key in self._unpublished if ledger.get(key))
+                if row and row.shown != shown_state_of(session, now):
+                    ledger.stale_rows.add(session.key)
+            ledger.stale_rows.update(key for key in self._unpublished if ledger.get(key))
 
         return rule
 
     async def _commit(self, jobs: list[_Job]) -> list[Any]:
-        if self._unsound:
+        if self._out_of_sync:
             stored = await self._read()
-            for scope in self._unsound:
+            for scope in self._out_of_sync:
                 self._restore(scope, stored[scope])
-            self._unsound.clear()
+            self._out_of_sync.clear()
         try:
             return await self._apply(jobs)
         except Exception:
-            self._unsound.update(job.scope for job in jobs)
+            self._out_of_sync.update(job.scope for job in jobs)
             raise
 
     async def _apply(self, jobs: list[_Job]) -> list[Any]:
         now = self._clock()
-        enclosed: list[tuple[str, Enclosure]] = []
-        outcomes = [self._attempt(job, now, enclosed) for job in jobs]
+        extras: list[tuple[str, ExtraWrites]] = []
+        outcomes = [self._attempt(job, now, extras) for job in jobs]
         ledgers = {job.scope: self._ledgers[job.scope] for job in jobs}
         changed = {scope: dict(ledger.journal).keys() for scope, ledger in ledgers.items()}
         sessions = (
@@ -255,7 +258,7 @@ class Roster:
             for scope, keys in changed.items()
             for key in keys
         )
-        records = [statement for _, enclosure in enclosed for statement in enclosure.statements]
+        records = [statement for _, extra in extras for statement in extra.statements]
         try:
             await self._store.save(sessions, records)
         except Exception as error:
@@ -264,21 +267,21 @@ class Roster:
             for ledger in ledgers.values():
                 ledger.undo()
         else:
-            for scope, enclosure in enclosed:
-                enclosure.on_commit(ledgers[scope])
+            for scope, extra in extras:
+                extra.on_commit(ledgers[scope])
         for scope, ledger in ledgers.items():
             ledger.journal.clear()
             self._publish(scope, changed[scope], now)
         return outcomes
 
-    def _attempt(self, job: _Job, now: float, enclosed: list[tuple[str, Enclosure]]) -> Any:
-        """Returns the rule's result or its exception, and adds to `enclosed` if it succeeds."""
+    def _attempt(self, job: _Job, now: float, extras: list[tuple[str, ExtraWrites]]) -> Any:
+        """Returns the rule's result or its exception, and adds to `extras` if it succeeds."""
         ledger = self._ledgers[job.scope]
         checkpoint = len(ledger.journal)
         try:
             outcome = job.rule(ledger, now)
-            if job.enclose:
-                enclosed.append((job.scope, job.enclose(outcome, now)))
+            if job.extra_writes:
+                extras.append((job.scope, job.extra_writes(outcome, now)))
         except Exception as error:
             ledger.undo(checkpoint)
             return error
@@ -287,8 +290,8 @@ class Roster:
     def _publish(self, scope: str, keys: Iterable[Key], now: float) -> None:
         """Shows what is committed. A row that fails holds up no other, and fails no write."""
         ledger = self._ledgers[scope]
-        due = dict.fromkeys((*keys, *ledger.stirred))
-        ledger.stirred.clear()
+        due = dict.fromkeys((*keys, *ledger.stale_rows))
+        ledger.stale_rows.clear()
         for key in due:
             try:
                 self._publish_row(scope, key, now)

@@ -7,9 +7,9 @@ from pydantic_core import to_json
 
 from board.presence import names
 from board.presence.ledger import Ledger
-from board.presence.model import Key, Session, State, name_of, same_name
+from board.presence.model import Key, Session, SessionState, name_of, same_name
 from board.presence.overlaps import Overlap
-from board.presence.states import Standing, standing_of
+from board.presence.states import ShownState, shown_state_of
 from board.presence.views import BY_ITSELF, Placement, view_of
 
 # The fields of a session that viewers get. One that is not listed is seen by nobody.
@@ -21,7 +21,7 @@ _FOR_EVERYONE = (
     *("parent_session_id", "subagents", "handoff", "tokens"),
 )
 _values_for_everyone = attrgetter(*_FOR_EVERYONE)
-_RANKS = {state: rank for rank, state in enumerate(State)}
+_RANKS = {state: rank for rank, state in enumerate(SessionState)}
 # What only the owner sees is encoded last, from here on. In a string, these quotes are escaped.
 _OWNERS_PART = b',"name":'
 
@@ -32,8 +32,8 @@ class Row:
 
     session: Session
     # The same, with its work items among its claims.
-    shown: Session
-    standing: Standing
+    with_items: Session
+    shown: ShownState
     placement: Placement
     overlapping: tuple[Key, ...]
     for_owner: bytes
@@ -79,40 +79,44 @@ class Row:
         return self.placement, self.session.given_name, self.session.task
 
     def _encode_view(self, is_own: bool) -> bytes:
-        state, has_overlaps = self.standing.state, bool(self.overlapping)
-        view = view_of(self.shown, state, self.placement, has_overlaps, is_own)
+        state, has_overlaps = self.shown.state, bool(self.overlapping)
+        view = view_of(self.with_items, state, self.placement, has_overlaps, is_own)
         return b',"view":%b}' % to_json(view)
 
 
 def encode(ledger: Ledger, session: Session, now: float) -> Row:
     """A listed session's row, with all that the ledger knows of it."""
-    shown, overlaps = ledger.with_items(session), ledger.overlaps.of(session.key)
-    standing = standing_of(session, now)
+    with_items, overlaps = ledger.with_items(session), ledger.overlaps.of(session.key)
+    shown = shown_state_of(session, now)
     placement = ledger.placements.of(session)
     overlapping = ledger.overlaps.partners(session.key) if overlaps else ()
-    return Row(session, shown, standing, placement, overlapping, _json(shown, standing, overlaps))
+    return Row(
+        session, with_items, shown, placement, overlapping, _json(with_items, shown, overlaps)
+    )
 
 
 def encode_unlisted(session: Session, now: float) -> Row:
     """The row of a session that has since changed or gone."""
-    standing = standing_of(session, now)
-    return Row(session, session, standing, BY_ITSELF, (), _json(session, standing, []))
+    shown = shown_state_of(session, now)
+    return Row(session, session, shown, BY_ITSELF, (), _json(session, shown, []))
 
 
-def _json(shown: Session, standing: Standing, overlaps: list[Overlap]) -> bytes:
-    fields: dict[str, object] = dict(zip(_FOR_EVERYONE, _values_for_everyone(shown), strict=True))
+def _json(session: Session, shown: ShownState, overlaps: list[Overlap]) -> bytes:
+    fields: dict[str, object] = dict(zip(_FOR_EVERYONE, _values_for_everyone(session), strict=True))
     fields.update(
-        state=standing.state.value,
-        state_since=standing.since,
-        rank=_RANKS[standing.state],
-        dormant=standing.dormant,
-        claims=list(dict.fromkeys(claim.item for claim in shown.claims)) if shown.claims else (),
-        files=list(shown.files),
+        state=shown.state.value,
+        state_since=shown.since,
+        rank=_RANKS[shown.state],
+        dormant=shown.dormant,
+        claims=list(dict.fromkeys(claim.item for claim in session.claims))
+        if session.claims
+        else (),
+        files=list(session.files),
         overlaps=overlaps,
-        name=names.for_owner(shown).text,
-        title=shown.title,
-        last_prompt=shown.last_prompt,
+        name=names.for_owner(session).text,
+        title=session.title,
+        last_prompt=session.last_prompt,
     )
-    if standing.state is not shown.state:
+    if shown.state is not session.state:
         fields.update(waiting_for=None, activity=None)
     return to_json(fields)

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from board.presence.model import AGENT, DONE, PARKED, Session, State
+from board.presence.model import AGENT, DONE, PARKED, Session, SessionState
 
 OFFLINE_AFTER = 60
 IDLE_AFTER = 30 * 60
 DORMANT_AFTER = 4 * 3600
 
 
-class Standing(NamedTuple):
-    state: State
+class ShownState(NamedTuple):
+    state: SessionState
     since: float
     dormant: bool
 
@@ -20,23 +20,28 @@ class Lifetimes(NamedTuple):
     parked: float
 
 
-def standing_of(session: Session, now: float) -> Standing:
+def shown_state_of(session: Session, now: float) -> ShownState:
     state, since = _state_of(session, now)
-    foldable = state not in (State.PARKED, State.NEEDS_YOU, State.WORKING, State.WAITING)
-    return Standing(state, since, foldable and now - session.active_at > DORMANT_AFTER)
+    foldable = state not in (
+        SessionState.PARKED,
+        SessionState.NEEDS_YOU,
+        SessionState.WORKING,
+        SessionState.WAITING,
+    )
+    return ShownState(state, since, foldable and now - session.active_at > DORMANT_AFTER)
 
 
-def _state_of(session: Session, now: float) -> tuple[State, float]:
+def _state_of(session: Session, now: float) -> tuple[SessionState, float]:
     if session.type != AGENT and session.type in (DONE, PARKED):
-        return State(session.type), session.state_since
+        return SessionState(session.type), session.state_since
     if session.vouched_at is None:
         # Silence is no answer to a question.
-        if now - session.registered_at > IDLE_AFTER and session.state is not State.NEEDS_YOU:
-            return State.IDLE, session.registered_at
+        if now - session.registered_at > IDLE_AFTER and session.state is not SessionState.NEEDS_YOU:
+            return SessionState.IDLE, session.registered_at
     elif now - session.vouched_at > OFFLINE_AFTER:
-        return State.OFFLINE, session.vouched_at
-    if session.state is State.YOUR_TURN and now - session.state_since > IDLE_AFTER:
-        return State.IDLE, session.state_since
+        return SessionState.OFFLINE, session.vouched_at
+    if session.state is SessionState.YOUR_TURN and now - session.state_since > IDLE_AFTER:
+        return SessionState.IDLE, session.state_since
     return session.state, session.state_since
 
 

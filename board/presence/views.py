@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypedDict
 
 from board.presence import names
-from board.presence.model import AGENT, PARKED, Session, State, name_of
+from board.presence.model import AGENT, PARKED, Session, SessionState, name_of
 
 
 class Placement(NamedTuple):
@@ -44,7 +44,7 @@ _GROUP_RANKS = {"repo": 0, "parked": 1, "other": 2}
 
 
 def view_of(
-    session: Session, state: State, placement: Placement, has_overlaps: bool, is_own: bool
+    session: Session, state: SessionState, placement: Placement, has_overlaps: bool, is_own: bool
 ) -> RowView:
     group = _group_of(session, placement)
     heading = f"{_GROUP_RANKS[group['kind']]}{group['title'].lower()}\n{group['aside']}\n"
@@ -58,7 +58,7 @@ def view_of(
         group=group,
         order=heading + placement.ancestry + sort_key(session),
         # A teammate's question is not this viewer's to answer.
-        needs_you=is_own and state is State.NEEDS_YOU,
+        needs_you=is_own and state is SessionState.NEEDS_YOU,
         named_by=name.source,
         words=words(facts, state),
     )
@@ -69,13 +69,13 @@ def sort_key(session: Session) -> str:
     return f"{session.started_at:014.3f} {session.session_id}\n{session.owner}\n"
 
 
-def words(facts: Iterable[str | None], state: State) -> str:
+def words(facts: Iterable[str | None], state: SessionState) -> str:
     """The text that a filter searches: each fact once, and the state as `is:idle` and in words."""
     everything = (*facts, f"is:{state}", state.replace("_", " "))
     return " ".join(dict.fromkeys(filter(None, everything))).lower()
 
 
-def _shared_facts(session: Session, state: State) -> list[str | None]:
+def _shared_facts(session: Session, state: SessionState) -> list[str | None]:
     return [
         session.goal,
         session.current_step,

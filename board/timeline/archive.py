@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from pydantic_core import from_json, to_json
 
 from board.auth.signing import Credential
-from board.core import Board
+from board.core import Services
 from board.errors import NotFound
 from board.loops import repeat
 from board.presence import names
@@ -14,7 +14,7 @@ from board.presence.inputs import Batch
 from board.presence.model import Key
 from board.presence.rows import Row
 from board.storage.timelines import TimelineHeader, TimelineRow, TimelineStore
-from board.timeline.inputs import About, Upload
+from board.timeline.inputs import TimelineDetails, Upload
 from board.web.hub import Viewer, frame
 
 MAX_TIMELINES = 1000
@@ -25,7 +25,7 @@ _CHANGED = frame("changed", b"{}")
 
 
 class Archive:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Services) -> None:
         self._board = board
         self._store = TimelineStore(board.database)
         self._ttl = board.settings.standup_ttl_seconds
@@ -42,10 +42,12 @@ class Archive:
             to_json({**dict(upload.about), "skew": skew}),
             [TimelineRow(agent.id, now, to_json(agent)) for agent in upload.agents],
             [TimelineRow(e.id, e.at, to_json(e, exclude_none=True)) for e in upload.events],
-            lambda earlier: upload.reset or upload.about.voids(About.model_validate_json(earlier)),
+            lambda earlier: (
+                upload.reset or upload.about.voids(TimelineDetails.model_validate_json(earlier))
+            ),
             now,
         )
-        self._nudge(key)
+        self._tell_viewers(key)
         if new:
             await self._drop_ended(await self._store.newest(key.owner, skip=MAX_TIMELINES))
         return head.epoch
@@ -56,13 +58,13 @@ class Archive:
         if not (withdrawn or batch.take_back):
             return
         for head in await self._store.newest(owner):
-            about = About.model_validate_json(head.about)
+            about = TimelineDetails.model_validate_json(head.about)
             is_too_much = about.machine == batch.machine and about.exceeds(
                 batch.take_back or "full"
             )
             if is_too_much or head.session_id in withdrawn:
                 await self._store.delete(_key(head))
-                self._nudge(_key(head))
+                self._tell_viewers(_key(head))
 
     async def page(self, key: Key, after: int, limit: int) -> bytes:
         page = await self._store.page(key, after, limit)
@@ -92,7 +94,7 @@ class Archive:
         if _heading(before) != _heading(after):
             row = before or after
             assert row is not None
-            self._nudge(row.session.key)
+            self._tell_viewers(row.session.key)
 
     async def sweep(self) -> None:
         now = self._board.clock()
@@ -126,18 +128,18 @@ class Archive:
         return {
             "session_id": head.session_id,
             **about,
-            "name": _name(row, About.model_validate(about)),
-            "state": row.standing.state if row else "ended",
+            "name": _name(row, TimelineDetails.model_validate(about)),
+            "state": row.shown.state if row else "ended",
             "ended_at": self._ended_at(head),
             "epoch": head.epoch,
         }
 
-    def _nudge(self, key: Key) -> None:
+    def _tell_viewers(self, key: Key) -> None:
         for viewer in self._board.hub.viewers(_topic(key)):
             viewer.offer("changed", _CHANGED)
 
 
-def _name(row: Row | None, about: About) -> str:
+def _name(row: Row | None, about: TimelineDetails) -> str:
     """Its row's name for as long as there is a row."""
     if row is None:
         return about.title or names.by_repo(about.agent, about.repo)
@@ -149,7 +151,7 @@ def _heading(row: Row | None) -> tuple[str, str] | None:
     """What a timeline shows of its row."""
     if row is None:
         return None
-    return (row.standing.state, names.for_owner(row.session).text)
+    return (row.shown.state, names.for_owner(row.session).text)
 
 
 def _key(head: TimelineHeader) -> Key:

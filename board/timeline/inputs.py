@@ -50,7 +50,7 @@ class Agent(Value):
     tokens: Tokens | None = None
 
 
-class About(Value):
+class TimelineDetails(Value):
     title: Text | None = None
     repo: Text | None = None
     machine: Text | None = None
@@ -65,14 +65,14 @@ class About(Value):
     def exceeds(self, level: Level) -> bool:
         return _LEVELS.index(self.share) > _LEVELS.index(level)
 
-    def voids(self, earlier: "About") -> bool:
+    def voids(self, earlier: "TimelineDetails") -> bool:
         """A new relay cannot know that the last one shared more, or told the story by hooks."""
         shares_less = earlier.exceeds(self.share)
         return shares_less or (earlier.source, self.source) == ("hooks", "transcript")
 
 
 class Upload(Value):
-    about: About = Field(default_factory=About)
+    about: TimelineDetails = Field(default_factory=TimelineDetails)
     # What the board holds is void: the transcript was replaced, or is being replayed.
     reset: bool = False
     # By the clock that timed the events, which need not agree with the board's.

@@ -5,14 +5,14 @@ from contextlib import asynccontextmanager, suppress
 
 from quart import Quart
 
-from board.core import Board, in_background
+from board.core import Services, in_background
 from board.errors import Unavailable
 from board.timeline.archive import Archive
 from board.timeline.routes import routes
 
 
 @asynccontextmanager
-async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
+async def layer(app: Quart, board: Services) -> AsyncIterator[None]:
     archive = app.extensions["timeline"] = Archive(board)
     app.register_blueprint(routes(archive))
     board.roster.listen(archive.row_changed)

@@ -7,16 +7,16 @@ from pydantic_core import to_json
 from quart import Request, Response
 
 from board.auth.signing import Credential
-from board.core import Board
+from board.core import Services
 from board.errors import Forbidden
 from board.web.bodies import Model, parse
 from board.web.credentials import authenticate
 
 # Quart's proxies cost a few microseconds for each attribute, which the hot routes would feel.
-current: ContextVar[tuple[Board, Request]] = ContextVar("current")
+current: ContextVar[tuple[Services, Request]] = ContextVar("current")
 
 
-def board() -> Board:
+def board() -> Services:
     return current.get()[0]
 
 

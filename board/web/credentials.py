@@ -4,13 +4,13 @@ from hypercorn.typing import WWWScope
 from werkzeug.sansio.http import parse_cookie
 
 from board.auth.signing import Credential, Kind
-from board.core import Board
+from board.core import Services
 from board.errors import Forbidden, Unauthorized
 from board.settings import Settings
 
 
 def authenticate(
-    board: Board, scope: WWWScope, bearer: Kind = Kind.TOKEN, cookies: bool = True
+    board: Services, scope: WWWScope, bearer: Kind = Kind.TOKEN, cookies: bool = True
 ) -> Credential:
     """Return the request's credential: the kind `bearer` in its header, or else its cookie."""
     token = bearer_token(scope)

@@ -12,7 +12,7 @@ from werkzeug.wrappers import Response as Redirect
 
 from board.auth.origins import browser_origin, origin_of
 from board.auth.signing import STATE_LIFETIME, Credential, Identity, Kind
-from board.core import Board
+from board.core import Services
 from board.errors import Forbidden, Invalid, NotFound, Refusal, Unauthorized
 from board.fields import MAX_TEXT, Text, Value
 from board.web.context import board, body, json_response
@@ -38,7 +38,7 @@ class Exchange(Value):
 
 
 @asynccontextmanager
-async def layer(app: Quart, board: Board) -> AsyncIterator[None]:
+async def layer(app: Quart, board: Services) -> AsyncIterator[None]:
     app.register_blueprint(github)
     yield
 

@@ -31,7 +31,7 @@ class Viewer:
         self.counts: Counts | None = None
         self.counts_frame = b""
         self._pending: dict[Hashable, bytes] = {}
-        self._stirred = asyncio.Event()
+        self._has_news = asyncio.Event()
         self._closed = False
 
     def offer(self, key: Hashable, data: bytes) -> None:
@@ -39,20 +39,20 @@ class Viewer:
         if self._closed:
             return
         self._pending[key] = data
-        self._stirred.set()
+        self._has_news.set()
         if len(self._pending) > MAX_PENDING:
             self.close()
 
     def close(self, last: bytes = b"") -> None:
         self._pending = {"last": last} if last else {}
         self._closed = True
-        self._stirred.set()
+        self._has_news.set()
 
     async def frames(self) -> AsyncIterator[bytes]:
         while self._pending or not self._closed:
             if not self._pending:
-                self._stirred.clear()
-                await self._stirred.wait()
+                self._has_news.clear()
+                await self._has_news.wait()
                 continue
             # In bounded pieces, so that a stalled viewer holds references and no large copy.
             sent, size = [], 0

@@ -6,7 +6,15 @@ from quart import Blueprint, Response, request
 from werkzeug.routing import BaseConverter
 
 from board.presence import claims, parking, posts
-from board.presence.inputs import ClaimRequest, Label, Park, Release, RenameRequest, Snapshot, Take
+from board.presence.inputs import (
+    ClaimRequest,
+    LabelRequest,
+    ParkRequest,
+    ReleaseRequest,
+    RenameRequest,
+    SnapshotRequest,
+    TakeRequest,
+)
 from board.presence.model import Key
 from board.web.context import board, body, caller, json_response, no_content
 
@@ -47,7 +55,7 @@ async def rename(session_id: str) -> Response:
 
 @sessions.post("/sessions/<id:session_id>/subagents")
 async def add_label(session_id: str) -> Response:
-    key, label = Key(caller().owner, session_id), await body(Label)
+    key, label = Key(caller().owner, session_id), await body(LabelRequest)
     row = await board().roster.write(
         key.owner, lambda ledger, now: posts.add_label(ledger, key, label, now)
     )
@@ -81,7 +89,7 @@ async def claim(session_id: str) -> Response:
 
 @sessions.post("/sessions/<id:session_id>/release")
 async def release(session_id: str) -> Response:
-    key, freed = Key(caller().owner, session_id), await body(Release)
+    key, freed = Key(caller().owner, session_id), await body(ReleaseRequest)
     released = await board().roster.transfer(
         key.owner, lambda ledger, now: claims.release(ledger, key, freed.item, now)
     )
@@ -90,7 +98,7 @@ async def release(session_id: str) -> Response:
 
 @sessions.post("/sessions/<id:session_id>/park")
 async def park(session_id: str) -> Response:
-    key, work = Key(caller().owner, session_id), await body(Park)
+    key, work = Key(caller().owner, session_id), await body(ParkRequest)
     row = await board().roster.write(
         key.owner, lambda ledger, now: parking.park_by_hand(ledger, key, work, now)
     )
@@ -99,7 +107,7 @@ async def park(session_id: str) -> Response:
 
 @sessions.post("/sessions/<id:session_id>/snapshot")
 async def add_snapshot(session_id: str) -> Response:
-    key, snapshot = Key(caller().owner, session_id), await body(Snapshot)
+    key, snapshot = Key(caller().owner, session_id), await body(SnapshotRequest)
     row = await board().roster.write(
         key.owner, lambda ledger, _: parking.add_snapshot(ledger, key, snapshot.handoff)
     )
@@ -108,7 +116,7 @@ async def add_snapshot(session_id: str) -> Response:
 
 @sessions.post("/sessions/<id:session_id>/take")
 async def take(session_id: str) -> Response:
-    owner, heir = caller().owner, await body(Take)
+    owner, heir = caller().owner, await body(TakeRequest)
     await board().roster.recognise(owner, heir.repo_id, heir.clone)
     parked = await board().roster.transfer(
         owner, lambda ledger, now: parking.take(ledger, owner, session_id, heir, now)

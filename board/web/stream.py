@@ -7,9 +7,9 @@ from quart import Blueprint, Response, request
 
 from board import __version__
 from board.alerts import Alert
-from board.core import Board
+from board.core import Services
 from board.presence.counts import Counts, count_alike
-from board.presence.model import State
+from board.presence.model import SessionState
 from board.presence.rows import Row
 from board.presence.views import words
 from board.web.context import board, caller, event_stream, json_response
@@ -35,7 +35,7 @@ async def snapshot() -> Response:
     return json_response(b"".join(_snapshot(here, counts, is_for_agent)))
 
 
-def push(here: Board, before: Row | None, after: Row | None) -> None:
+def push(here: Services, before: Row | None, after: Row | None) -> None:
     row = after or before
     assert row is not None
     key = row.session.key
@@ -58,22 +58,22 @@ def push(here: Board, before: Row | None, after: Row | None) -> None:
         _push_counts(here, key.owner)
 
 
-def push_alert(here: Board, alert: Alert, standing: bool) -> None:
-    data = frame("alert" if standing else "alert_gone", to_json(_with_words(alert)))
+def push_alert(here: Services, alert: Alert, is_open: bool) -> None:
+    data = frame("alert" if is_open else "alert_gone", to_json(_with_words(alert)))
     for viewer in here.hub.viewers(here.roster.scope(alert.owner)):
         if alert.is_in(viewer.repo):
             viewer.offer(("alert", alert.id), data)
     _push_counts(here, alert.owner)
 
 
-def push_upgrades(here: Board, owner: str) -> None:
-    data = frame("upgrades", to_json({"upgrades": here.releases.advice_for(owner)}))
+def push_upgrades(here: Services, owner: str) -> None:
+    data = frame("upgrades", to_json({"upgrades": here.versions.advice_for(owner)}))
     for viewer in here.hub.viewers(here.roster.scope(owner)):
         if viewer.owner == owner:
             viewer.offer("upgrades", data)
 
 
-def _push_counts(here: Board, owner: str) -> None:
+def _push_counts(here: Services, owner: str) -> None:
     """Sends the counts to each viewer in this owner's scope for whom they have changed."""
     frames: dict[Counts, bytes] = {}
     for viewer in here.hub.viewers(here.roster.scope(owner)):
@@ -86,12 +86,12 @@ def _push_counts(here: Board, owner: str) -> None:
             viewer.offer("counts", viewer.counts_frame)
 
 
-def _counts_frame(here: Board, counts: Counts) -> bytes:
+def _counts_frame(here: Services, counts: Counts) -> bytes:
     alerts = here.alerts.seen_by(counts.owner, counts.repo)
     return frame("counts", to_json(counts.as_json(len(alerts))))
 
 
-def _counts_for(here: Board, owner: str, repo: str | None) -> Counts:
+def _counts_for(here: Services, owner: str, repo: str | None) -> Counts:
     """Viewers who see the same rows share their counts, so that a change is counted once."""
     for viewer in here.hub.viewers(here.roster.scope(owner)):
         if viewer.counts and (viewer.owner, viewer.repo) == (owner, repo):
@@ -101,10 +101,10 @@ def _counts_for(here: Board, owner: str, repo: str | None) -> Counts:
 
 def _with_words(alert: Alert) -> dict[str, object]:
     facts = [alert.title, alert.waiting_for, alert.repo, alert.repo_id, alert.owner]
-    return {**vars(alert), "words": words(facts, State.NEEDS_YOU)}
+    return {**vars(alert), "words": words(facts, SessionState.NEEDS_YOU)}
 
 
-def _opening(here: Board, viewer: Viewer) -> Iterator[bytes]:
+def _opening(here: Services, viewer: Viewer) -> Iterator[bytes]:
     viewer.counts = _counts_for(here, viewer.owner, viewer.repo)
     viewer.counts_frame = _counts_frame(here, viewer.counts)
     pieces = _snapshot(here, viewer.counts)
@@ -115,7 +115,7 @@ def _opening(here: Board, viewer: Viewer) -> Iterator[bytes]:
     yield held + b"\n\n"
 
 
-def _snapshot(here: Board, counts: Counts, is_for_agent: bool = False) -> Iterator[bytes]:
+def _snapshot(here: Services, counts: Counts, is_for_agent: bool = False) -> Iterator[bytes]:
     """In pieces: a thousand viewers that reconnect at once must not each hold a whole copy."""
     owner, repo = counts.owner, counts.repo
     alerts = here.alerts.seen_by(owner, repo)
@@ -124,7 +124,7 @@ def _snapshot(here: Board, counts: Counts, is_for_agent: bool = False) -> Iterat
         "owner": owner,
         "team": here.settings.standup_team,
         "version": __version__,
-        "upgrades": here.releases.advice_for(owner),
+        "upgrades": here.versions.advice_for(owner),
         "counts": counts.as_json(len(alerts)),
         "alerts": [_with_words(alert) for alert in alerts],
     }

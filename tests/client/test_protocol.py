@@ -29,7 +29,7 @@ def public_fields(record):
         (PullRequest, model.PullRequest, ""),
         (Handoff, model.Handoff, "session_id upstream outdated"),
         (Agent, timeline.Agent, ""),
-        (About, timeline.About, "share"),
+        (About, timeline.TimelineDetails, "share"),
     ],
 )
 def test_the_board_takes_each_public_field_and_expects_no_other(sent, taken, set_by_board):

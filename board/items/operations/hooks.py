@@ -12,7 +12,7 @@ from board.items.hook_rules import Action
 from board.items.model import RepoSettings
 from board.items.operations.registry import Audience, operation
 from board.items.views import Json
-from board.presence.model import Key, State, are_coworkers, same_worktree
+from board.presence.model import Key, SessionState, are_coworkers, same_worktree
 
 
 class CheckHookRequest(Input):
@@ -49,7 +49,7 @@ async def check_hook(call: Call, request: CheckHookRequest) -> Json:
             for other in roster.rows(call.owner, repo)
             if are_coworkers(row.session, other.session)
             and same_worktree(row.session, other.session)
-            and other.standing.state is not State.OFFLINE
+            and other.shown.state is not SessionState.OFFLINE
         ]
         violation = hook_rules.on_whole_worktree_command(action, key, neighbours)
 

@@ -18,7 +18,7 @@ from board.items.operations.registry import Audience, operation
 from board.items.store import rank
 from board.items.views import Json
 from board.presence.ledger import Ledger
-from board.presence.model import Key, State, name_of, new_session
+from board.presence.model import Key, SessionState, name_of, new_session
 
 VOUCH_EVERY = 10
 
@@ -155,7 +155,7 @@ async def _job_spec(call: Call, item: Item) -> Json:
 async def _vouch(call: Call, runner: Key, request: NextJobRequest) -> None:
     """Keep the runner's row of presence fresh. It goes offline when the runner stops asking."""
     board = call.service.board
-    state = State.WORKING if request.running else State.IDLE
+    state = SessionState.WORKING if request.running else SessionState.IDLE
     if (row := board.roster.row(runner)) and row.session.current_step == request.status:
         is_fresh = board.clock() - row.session.registered_at < VOUCH_EVERY
         if is_fresh and row.session.state is state:

@@ -76,9 +76,9 @@ def test_the_index_agrees_with_comparing_every_pair_also_after_an_undo(steps, ke
             ledger.remove(key)
         else:
             ledger.put((ledger.get(key) or new_session(key, "desk", "api", 0))._replace(**changes))
-        # As the roster does: only rows that changed, or were stirred, are drawn again.
-        shown.update({due: ledger.overlaps.of(due) for due in (key, *ledger.stirred)})
-        ledger.stirred.clear()
+        # As the roster does: only rows that changed, or went stale, are drawn again.
+        shown.update({due: ledger.overlaps.of(due) for due in (key, *ledger.stale_rows)})
+        ledger.stale_rows.clear()
         assert all(shown[session.key] == ledger.overlaps.of(session.key) for session in ledger)
     ledger.undo(keep)
 

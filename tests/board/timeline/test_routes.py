@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from board.timeline import archive
 from board.timeline.demo import delegation
-from board.timeline.inputs import About, Agent, Event
+from board.timeline.inputs import Agent, Event, TimelineDetails
 from tests.support.app import Caller, app_with
 
 PATH = "/sessions/s/timeline"
@@ -172,7 +172,7 @@ def _objects(model):
 
 
 @settings(max_examples=60)
-@given(about=_objects(About), agent=_objects(Agent), event=_objects(Event))
+@given(about=_objects(TimelineDetails), agent=_objects(Agent), event=_objects(Event))
 async def test_no_upload_breaks_the_board(ada, about, agent, event):
     for upload in ({"about": about}, {"agents": [agent]}, {"events": [{**said(1), **event}]}):
         response = await ada.client.post(PATH, json=upload, headers=ada.headers)

@@ -25,7 +25,7 @@ BATCH = {"relay": "r", "seq": 1, "machine": "desk", "sessions": [ROW]}
 def test_the_lane_and_the_routes_answer_alike(user, path, body, status):
     cookie = Signer(SECRET).issue(Kind.COOKIE, user.owner, time.time(), label=user.url)
     by_token = {"Authorization": f"Bearer {user.token}"}
-    # The lane leaves a write by cookie to the routes.
+    # The fast path leaves a write by cookie to the routes.
     by_cookie = {"Cookie": f"standup_{user.server.port}={cookie}", "Origin": user.url}
     answers = []
     for headers in (by_token, by_cookie):

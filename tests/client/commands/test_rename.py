@@ -6,7 +6,7 @@ import pytest
 
 from standup_client import __version__
 from standup_client.api.board import Board
-from standup_client.commands.release_check import upgrade_advice
+from standup_client.commands.version_check import upgrade_advice
 from tests.support.stand_ins import Loopback, answering
 from tests.support.tools import STANDUP
 

@@ -19,7 +19,7 @@ class _Mismatch(NamedTuple):
     heard_at: float
 
 
-class Releases:
+class RelayVersions:
     """It is kept in memory only, since each batch names its relay's release again."""
 
     def __init__(self, clock: Callable[[], float]) -> None:

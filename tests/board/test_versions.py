@@ -33,7 +33,7 @@ async def test_a_relay_that_has_stopped_is_forgotten(app, ada, clock):
     await send(ada)
     for seconds, sentences in ((200, 1), (200, 0)):
         clock.advance(seconds)
-        app.board.releases.forget_stopped()
+        app.board.versions.forget_stopped()
         assert len(await advice(ada)) == sentences
 
 
