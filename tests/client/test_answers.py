@@ -38,7 +38,7 @@ async def test_the_client_reads_a_snapshot_and_its_rows_as_they_are_sent(app, ad
     await ada.act("a", "park", handoff={"reason": "limit", "dirty": 1, "left_behind": ["y"]})
     app.board.alerts.put(Alert("item 1", "ada", "api", "api", "Ship", "review", 1, ""))
     snapshot = await ada.call("GET", "/snapshot")
-    assert_sent(feed.Snapshot, snapshot)
+    assert_sent(feed.BoardSnapshot, snapshot)
     assert_sent(rows.Listing, snapshot)
     assert snapshot["counts"].keys() == set(feed.Counts._fields)
     first, _, parked = snapshot["sessions"]

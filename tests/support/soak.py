@@ -37,7 +37,7 @@ class Usage(NamedTuple):
 class Viewer(threading.Thread):
     def __init__(self, url, token, stopping):
         super().__init__()
-        self.board, self.stopping, self.model = Board(url, token), stopping, Replica()
+        self.board, self.stopping, self.replica = Board(url, token), stopping, Replica()
         self.lock = threading.Lock()
 
     def run(self):
@@ -46,11 +46,13 @@ class Viewer(threading.Thread):
                 for event, data in self.board.stream("/stream"):
                     if event in EVENTS:
                         with self.lock:
-                            self.model.apply(read(EVENTS[event], data))
+                            self.replica.apply(read(EVENTS[event], data))
 
     def rows(self):
         with self.lock:
-            return {row.session_id: without(row.raw, ["view"]) for row in self.model.rows.values()}
+            return {
+                row.session_id: without(row.raw, ["view"]) for row in self.replica.rows.values()
+            }
 
 
 class Soak(contextlib.ExitStack):

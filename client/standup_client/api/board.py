@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from standup_client import __version__
 from standup_client.api.sse import Decoder
-from standup_client.api.wire import Connection, Head
+from standup_client.api.wire import Connection, ResponseHead
 from standup_client.base import config
 from standup_client.base.errors import SEE_DOCTOR, Away, Failure, Refused, SignedOut, Unconfigured
 
@@ -86,7 +86,7 @@ class Board:
             connection.close()
         raise self._away("it closed the stream")
 
-    def _failure(self, head: Head, content: bytes) -> Failure:
+    def _failure(self, head: ResponseHead, content: bytes) -> Failure:
         if 300 <= head.status < 400:
             return self._away(f"it redirects to {head.headers.get('location')}; use that address")
         answer = self._object(content, f"it answered {head.status}, and not as a board does")

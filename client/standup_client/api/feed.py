@@ -52,7 +52,7 @@ class Ping(NamedTuple):
     now: float
 
 
-class Snapshot(NamedTuple):
+class BoardSnapshot(NamedTuple):
     now: float = 0
     owner: Line = ""
     team: bool = False
@@ -70,10 +70,10 @@ class Disconnected(NamedTuple):
     """The stream has broken, and is being opened again."""
 
 
-StreamEvent = Union[Snapshot, Row, RowGone, Alert, AlertGone, Counts, Ping, Disconnected]
+StreamEvent = Union[BoardSnapshot, Row, RowGone, Alert, AlertGone, Counts, Ping, Disconnected]
 
 EVENTS: dict[str, type[StreamEvent]] = {
-    "snapshot": Snapshot,
+    "snapshot": BoardSnapshot,
     "session": Row,
     "gone": RowGone,
     "alert": Alert,

@@ -40,7 +40,7 @@ class Replica:
         if isinstance(event, feed.RowGone):
             before = self.rows.pop((event.owner, event.session_id), None)
             return [RowChange(before, None)] if before else []
-        if isinstance(event, feed.Snapshot):
+        if isinstance(event, feed.BoardSnapshot):
             return self._start_again(event)
         if isinstance(event, feed.Alert):
             self.alerts[event.id] = event
@@ -54,7 +54,7 @@ class Replica:
             self.live = False
         return []
 
-    def _start_again(self, snapshot: feed.Snapshot) -> list[RowChange]:
+    def _start_again(self, snapshot: feed.BoardSnapshot) -> list[RowChange]:
         self.live = True
         self.owner = snapshot.owner
         self.team = snapshot.team

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Message(NamedTuple):
+class SseMessage(NamedTuple):
     event: str
     data: bytes
 
@@ -18,7 +18,7 @@ class Decoder:
         self._event = b""
         self._data: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> list[Message]:
+    def feed(self, chunk: bytes) -> list[SseMessage]:
         *lines, rest = chunk.split(b"\n")
         if lines:
             lines[0] = b"".join([*self._partial, lines[0]])
@@ -26,11 +26,11 @@ class Decoder:
         self._partial.append(rest)
         return [message for line in lines if (message := self._read(line.removesuffix(b"\r")))]
 
-    def _read(self, line: bytes) -> Message | None:
+    def _read(self, line: bytes) -> SseMessage | None:
         if not line:
             event, data, self._event, self._data = self._event, self._data, b"", []
             name = event.decode(errors="replace") or "message"
-            return Message(name, b"\n".join(data)) if data else None
+            return SseMessage(name, b"\n".join(data)) if data else None
         field, _, value = line.partition(b":")
         if field == b"event":
             self._event = value.removeprefix(b" ")

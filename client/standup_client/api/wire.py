@@ -18,7 +18,7 @@ MAX_LINE = 64 * 1024
 MAX_BODY = 256 * 2**20
 
 
-class Head(NamedTuple):
+class ResponseHead(NamedTuple):
     status: int
     headers: dict[str, str]
 
@@ -41,7 +41,7 @@ class Connection:
 
     def request(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes, timeout: float
-    ) -> tuple[Head, bytes]:
+    ) -> tuple[ResponseHead, bytes]:
         try:
             head = self.begin(method, path, headers, body, timeout)
             content = bytearray()
@@ -56,7 +56,7 @@ class Connection:
 
     def begin(
         self, method: str, path: str, headers: Mapping[str, str], body: bytes, timeout: float
-    ) -> Head:
+    ) -> ResponseHead:
         self.deadline = time.monotonic() + timeout
         fields = {"Host": self._authority, "Content-Length": str(len(body)), **headers}
         lines = [f"{method} {self._prefix}{path} HTTP/1.1"]
@@ -70,7 +70,7 @@ class Connection:
         self._connect()
         return self._send(message)
 
-    def body(self, head: Head) -> Iterator[bytes]:
+    def body(self, head: ResponseHead) -> Iterator[bytes]:
         if head.headers.get("transfer-encoding", "").lower() == "chunked":
             while size := _number(self._line().partition(";")[0], 16):
                 yield from self._take(size)
@@ -139,7 +139,7 @@ class Connection:
             raise result
         return list(result)
 
-    def _send(self, message: bytes) -> Head:
+    def _send(self, message: bytes) -> ResponseHead:
         self._timed().sendall(message)
         version, _, rest = self._line().partition(" ")
         if not version.startswith("HTTP/1."):
@@ -150,7 +150,7 @@ class Connection:
             headers[name.lower()] = value.strip()
             if len(headers) > 200:
                 raise OSError("the answer has too many headers")
-        return Head(_number(rest[:3], 10), headers)
+        return ResponseHead(_number(rest[:3], 10), headers)
 
     def _line(self) -> str:
         while (end := self._buffer.find(b"\n")) < 0:

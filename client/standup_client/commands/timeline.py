@@ -15,7 +15,7 @@ from standup_client.base import config
 from standup_client.base.errors import Away, Failure
 from standup_client.base.text import count, plain, short_id
 from standup_client.commands.running import Parser, show, warn
-from standup_client.watch.log import Log
+from standup_client.watch.log import TimelinePrinter
 
 # A session's last lines may reach the board after its end does.
 LAST_LINES = 2.0
@@ -28,18 +28,18 @@ def log(parser: Parser) -> int:
     args = parser.parse()
     with Board.configured() as board:
         session_id = _choose(board, args.id)
-        story = Log(colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
-        events = _catch_up(board, session_id, story)
+        printer = TimelinePrinter(colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+        events = _catch_up(board, session_id, printer)
         if args.json and not args.follow:
-            print(json.dumps(story.whole(events)))
+            print(json.dumps(printer.whole(events)))
             return 0
         if not args.json:
-            print(story.heading())
-        _print(story, events, args.json)
-        for events in _follow(board, session_id, story) if args.follow else ():
-            _print(story, events, args.json)
+            print(printer.heading())
+        _print(printer, events, args.json)
+        for events in _follow(board, session_id, printer) if args.follow else ():
+            _print(printer, events, args.json)
     if not args.json:
-        print(story.footing())
+        print(printer.footer())
     return 0
 
 
@@ -77,32 +77,34 @@ def _choose(board: Board, prefix: str) -> str:
     raise Failure(f'no timeline of yours matches "{prefix}"; {plain(hint)}')
 
 
-def _catch_up(board: Board, session_id: str, story: Log) -> list[TimelineEvent]:
-    pages = [fetch_page(board, session_id, story.cursor)]
-    while story.turn_to(pages[-1]):
-        pages.append(fetch_page(board, session_id, story.cursor))
-    return story.unseen(event for page in pages for event in page.read_events())
+def _catch_up(board: Board, session_id: str, printer: TimelinePrinter) -> list[TimelineEvent]:
+    pages = [fetch_page(board, session_id, printer.cursor)]
+    while printer.turn_to(pages[-1]):
+        pages.append(fetch_page(board, session_id, printer.cursor))
+    return printer.unseen(event for page in pages for event in page.read_events())
 
 
-def _follow(board: Board, session_id: str, story: Log) -> Iterator[list[TimelineEvent]]:
+def _follow(
+    board: Board, session_id: str, printer: TimelinePrinter
+) -> Iterator[list[TimelineEvent]]:
     from standup_client.api.feed import listen
 
     with Board.configured() as listener:
         for event, _ in listen(listener, session_path(session_id, "timeline/stream")):
             try:
                 if event != "away":
-                    yield _catch_up(board, session_id, story)
-                if story.has_ended:
+                    yield _catch_up(board, session_id, printer)
+                if printer.has_ended:
                     time.sleep(LAST_LINES)
-                    yield _catch_up(board, session_id, story)
+                    yield _catch_up(board, session_id, printer)
             except Away:
                 continue  # The stream tells of a change again when it is back.
-            if story.has_ended:
+            if printer.has_ended:
                 return
 
 
-def _print(story: Log, events: list[TimelineEvent], as_json: bool) -> None:
-    lines = [json.dumps(event.raw) for event in events] if as_json else story.lines(events)
+def _print(printer: TimelinePrinter, events: list[TimelineEvent], as_json: bool) -> None:
+    lines = [json.dumps(event.raw) for event in events] if as_json else printer.lines(events)
     if lines:
         print("\n".join(lines), flush=True)
 

@@ -20,19 +20,19 @@ MAX_PAIRS = 6
 MAX_SUBAGENTS = 5
 
 # Called with the time, and only for the lines that are on screen.
-Line = Callable[[float], list[Span]]
+ScreenLine = Callable[[float], list[Span]]
 
 
 class Layout:
-    def __init__(self, model: Replica, width: int, query: str, unfolded: bool) -> None:
-        self._model, self._width = model, width
+    def __init__(self, replica: Replica, width: int, query: str, unfolded: bool) -> None:
+        self._replica, self._width = replica, width
         self._wanted = query.lower().split()
-        rows = in_order(filter(self._matches, model.rows.values()))
+        rows = in_order(filter(self._matches, replica.rows.values()))
         self._rows = [row for row in rows if unfolded or self._wanted or not row.dormant]
         self._folded = len(rows) - len(self._rows)
         self._main = max((width - LEAD) * 3 // 5, 10) if width < WIDE else width - 103
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ScreenLine]:
         lines = [*self._needs_you(), *self._overlaps()]
         for group, entries in grouped(self._rows):
             lines += self._group(group, entries)
@@ -45,7 +45,7 @@ class Layout:
         if self._wanted:
             return "Nothing matches. Esc clears the filter."
         advice = 'No sessions. Run "standup init --global", then start an agent.'
-        return advice if self._model.live else ""
+        return advice if self._replica.live else ""
 
     def _matches(self, row: Row) -> bool:
         """Whether each word of the filter is among the row's words or in one of its paths."""
@@ -55,9 +55,9 @@ class Layout:
         paths = "\n".join(row.files).lower()
         return all(word in paths for word in missing)
 
-    def _needs_you(self) -> list[Line]:
+    def _needs_you(self) -> list[ScreenLine]:
         urgent = [_as_alert(row) for row in self._rows if row.view.needs_you]
-        for alert in self._model.alerts.values():
+        for alert in self._replica.alerts.values():
             if all(word in alert.words for word in self._wanted):
                 urgent.append(alert)
         urgent.sort(key=lambda alert: (alert.since, alert.id))
@@ -75,15 +75,15 @@ class Layout:
             Span(place, DIM),
         ]
 
-    def _overlaps(self) -> list[Line]:
+    def _overlaps(self) -> list[ScreenLine]:
         found = _pairs(self._rows)
         shown = found if self._wanted else found[:MAX_PAIRS]
         more = f"{len(shown)} of {len(found)} pairs; /is:overlap shows all" * (shown != found)
         lines = [line for row, overlap in shown for line in self._pair(row, overlap)]
         return _section("Overlaps", YELLOW, lines, more)
 
-    def _pair(self, row: Row, overlap: Overlap) -> Iterator[Line]:
-        other = self._model.rows.get(overlap.key)
+    def _pair(self, row: Row, overlap: Overlap) -> Iterator[ScreenLine]:
+        other = self._replica.rows.get(overlap.key)
         second = other.name if other else short_id(overlap.session_id)
         room = self._width - len(" ⇄  and ")
         first = clip(row.name, max(room // 2, room - cells(second)))
@@ -93,8 +93,8 @@ class Layout:
         yield fixed(Span(" ⇄ ", YELLOW), Span(first), Span(" and ", DIM), Span(second))
         yield fixed(Span(f"   {files}", YELLOW), Span(f" · {row.repo}", DIM))
 
-    def _group(self, group: Group, entries: list[tuple[Row, int]]) -> list[Line]:
-        lines: list[Line] = []
+    def _group(self, group: Group, entries: list[tuple[Row, int]]) -> list[ScreenLine]:
+        lines: list[ScreenLine] = []
         for row, depth in entries:
             if group.kind == "parked":
                 lines += self._parked(row)
@@ -102,7 +102,7 @@ class Layout:
                 lines += self._session_lines(row, depth, with_repo=group.kind != "repo")
         return _section(group.title, MAGENTA if group.kind == "parked" else "", lines, group.aside)
 
-    def _session_lines(self, row: Row, depth: int, with_repo: bool) -> Iterator[Line]:
+    def _session_lines(self, row: Row, depth: int, with_repo: bool) -> Iterator[ScreenLine]:
         yield partial(self._session, row, depth, with_repo)
         doing = _doing(row)
         if doing or self._width < WIDE:
@@ -116,7 +116,7 @@ class Layout:
     def _session(self, row: Row, depth: int, with_repo: bool, now: float) -> list[Span]:
         topic = Span(("↳ " if depth else "") + row.name, _tone(row, now))
         place = row.branch_and_pull_request
-        lead = _lead(row.state, now - row.state_since, row.owner != self._model.owner)
+        lead = _lead(row.state, now - row.state_since, row.owner != self._replica.owner)
         if self._width < WIDE:
             return [*lead, topic._replace(width=self._main), Span(f"  {place}", CYAN)]
         return [
@@ -133,7 +133,7 @@ class Layout:
         who = Span(f"  {self._who(row, with_repo)}", DIM)
         return [Span("", width=LEAD), Span(doing, DIM, self._main), who]
 
-    def _parked(self, row: Row) -> Iterator[Line]:
+    def _parked(self, row: Row) -> Iterator[ScreenLine]:
         yield partial(self._session, row, 0, True)
         yield fixed(
             Span("", width=LEAD),
@@ -143,11 +143,11 @@ class Layout:
 
     def _who(self, row: Row, with_repo: bool = False) -> str:
         agent = row.agent or (row.type if row.type not in ("agent", "done", "parked") else "")
-        names = [row.repo * with_repo, row.owner.partition("@")[0] * self._model.team]
+        names = [row.repo * with_repo, row.owner.partition("@")[0] * self._replica.team]
         return " ".join(filter(None, [*names, f"{agent}@{row.machine}".lstrip("@")]))
 
 
-def _section(title: str, style: str, lines: list[Line], aside: str = "") -> list[Line]:
+def _section(title: str, style: str, lines: list[ScreenLine], aside: str = "") -> list[ScreenLine]:
     heading = fixed(Span(f" {title}", f"{BOLD};{style}".rstrip(";")), Span(f"  {aside}", DIM))
     return [fixed(), heading, *lines] if lines else []
 
@@ -180,7 +180,7 @@ def _lead(state: str, seconds: float, theirs: bool = False) -> list[Span]:
     return [Span(f" {shape} {word}", style, 14), Span(f"{age(seconds):>3}", DIM, 5)]
 
 
-def fixed(*spans: Span) -> Line:
+def fixed(*spans: Span) -> ScreenLine:
     return lambda _: list(spans)
 
 

@@ -18,24 +18,24 @@ _HEARTBEAT = ("registered_at", "active_at")
 
 
 def print_changes(events: Iterable[StreamEvent], as_json: bool) -> None:
-    model = Replica()
+    replica = Replica()
     for event in events:
-        was_live, alerts = model.live, dict(model.alerts)
-        changes = model.apply(event)
-        if model.live != was_live:
-            status = "live" if model.live else "reconnecting"
+        was_live, alerts = replica.live, dict(replica.alerts)
+        changes = replica.apply(event)
+        if replica.live != was_live:
+            status = "live" if replica.live else "reconnecting"
             _print(json.dumps({"event": status}) if as_json else _stamped(status))
-        for alert in model.alerts.values():
+        for alert in replica.alerts.values():
             if alert != alerts.get(alert.id):
                 _print(_alert_line(alert, as_json))
         if as_json:
-            for gone in alerts.keys() - model.alerts.keys():
+            for gone in alerts.keys() - replica.alerts.keys():
                 _print(json.dumps({"event": "alert_gone", "id": gone}))
         for before, after in changes:
             if as_json and _facts(before) != _facts(after):
                 _print(_json(before, after))
-            elif not as_json and _text(before, model, 0) != _text(after, model, 0):
-                _print(_stamped(_text(after, model, model.now()) or _farewell(before)))
+            elif not as_json and _text(before, replica, 0) != _text(after, replica, 0):
+                _print(_stamped(_text(after, replica, replica.now()) or _farewell(before)))
 
 
 def _alert_line(alert: Alert, as_json: bool) -> str:
@@ -55,7 +55,7 @@ def _json(before: Row | None, after: Row | None) -> str:
     return json.dumps({"event": "gone", "owner": before.owner, "session_id": before.session_id})
 
 
-def _text(row: Row | None, model: Replica, now: float) -> str:
+def _text(row: Row | None, replica: Replica, now: float) -> str:
     if row is None:
         return ""
     details = [
@@ -66,7 +66,7 @@ def _text(row: Row | None, model: Replica, now: float) -> str:
         *(f"overlaps {short_id(overlap.session_id)}" for overlap in row.overlaps),
     ]
     return " · ".join(
-        filter(None, [f"{row.repo}  {describe(row, now, team=model.team)}", *details])
+        filter(None, [f"{row.repo}  {describe(row, now, team=replica.team)}", *details])
     )
 
 

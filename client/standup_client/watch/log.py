@@ -16,7 +16,7 @@ MAX_PATHS = 3
 _PAGING = ("events", "agents", "next", "more")
 
 
-class Log:
+class TimelinePrinter:
     def __init__(self, colour: bool) -> None:
         self._colour = colour
         self._about = TimelinePage()
@@ -72,7 +72,7 @@ class Log:
             lines += [f"{'':{NAME_WIDTH + 14}}{line}".rstrip() for line in rest]
         return lines
 
-    def footing(self) -> str:
+    def footer(self) -> str:
         about, lines = self._about, [""]
         for agent_id in sorted(self._agents, key=self._lineage):
             agent = self._agents[agent_id]

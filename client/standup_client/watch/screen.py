@@ -14,7 +14,7 @@ from standup_client.api.feed import Ping, StreamEvent
 from standup_client.api.replica import Replica
 from standup_client.base.versions import mismatch
 from standup_client.watch.cells import BOLD, DIM, GREEN, RED, YELLOW, Span, cells, draw
-from standup_client.watch.layout import Layout, Line, fixed
+from standup_client.watch.layout import Layout, ScreenLine, fixed
 from standup_client.watch.summary import phrases
 from standup_client.watch.terminal import Terminal
 
@@ -24,7 +24,7 @@ TITLE = " standup"
 
 class Screen:
     def __init__(self, scope: str, bell: bool) -> None:
-        self._model = Replica()
+        self._replica = Replica()
         self._scope = scope
         self._bell = bell
         self._colour = not os.environ.get("NO_COLOR")
@@ -34,7 +34,7 @@ class Screen:
         self._top = 0
         self._page = 1
         # Kept for as long as only time passes.
-        self._laid_out: tuple[int, list[Span], list[Line]] | None = None
+        self._laid_out: tuple[int, list[Span], list[ScreenLine]] | None = None
 
     def run(self, events: Iterable[StreamEvent]) -> None:
         inbox: queue.SimpleQueue[StreamEvent | Exception] = queue.SimpleQueue()
@@ -63,16 +63,16 @@ class Screen:
 
     def hear(self, event: StreamEvent) -> bool:
         """True if something has just begun to need the viewer."""
-        model = self._model
-        started, alerts = bool(model.owner), set(model.alerts)
-        changes = model.apply(event)
+        replica = self._replica
+        started, alerts = bool(replica.owner), set(replica.alerts)
+        changes = replica.apply(event)
         if not isinstance(event, Ping):
             self._laid_out = None
         begun = any(
             after and after.view.needs_you and not (before and before.view.needs_you)
             for before, after in changes
         )
-        return started and (begun or not alerts.issuperset(model.alerts))
+        return started and (begun or not alerts.issuperset(replica.alerts))
 
     def press(self, key: str) -> bool:
         """False to quit."""
@@ -98,8 +98,8 @@ class Screen:
 
     def render(self, width: int, height: int) -> list[str]:
         if self._laid_out is None or self._laid_out[0] != width:
-            layout = Layout(self._model, width, self._query, self._unfolded)
-            tally = [Span(f"  {text}", style) for text, style in phrases(self._model.counts)]
+            layout = Layout(self._replica, width, self._query, self._unfolded)
+            tally = [Span(f"  {text}", style) for text, style in phrases(self._replica.counts)]
             # A count that does not fit is left out whole.
             while cells("".join(span.text for span in tally)) > max(width - len(TITLE), 0):
                 tally.pop()
@@ -107,14 +107,14 @@ class Screen:
         _, tally, lines = self._laid_out
         self._page = max(height - 2, 1)
         self._top = max(min(self._top, len(lines) - self._page), 0)
-        now = self._model.now()
+        now = self._replica.now()
         body = [line(now) for line in lines[self._top : self._top + self._page]]
         body += [[]] * (self._page - len(body))
         screen = [[Span(TITLE, BOLD), *tally], *body, self._footer(len(lines))]
         return [draw(spans, width, self._colour) for spans in screen[:height]]
 
-    def _upgrade_advice(self, width: int) -> list[Line]:
-        advice = mismatch(__version__, self._model.version)
+    def _upgrade_advice(self, width: int) -> list[ScreenLine]:
+        advice = mismatch(__version__, self._replica.version)
         lines = textwrap.wrap(advice, max(width - 1, 1))
         return [fixed(Span(f" {line}", YELLOW)) for line in lines]
 
@@ -132,7 +132,7 @@ class Screen:
             True: Span(" ● live", GREEN),
             False: Span(" ✕ not live, reconnecting", f"{BOLD};{RED}"),
             None: Span(" ○ connecting", DIM),
-        }[self._model.live]
+        }[self._replica.live]
         if self._typing or self._query:
             keys = Span(f"  /{self._query}{'▏' * self._typing}", BOLD)
         else:

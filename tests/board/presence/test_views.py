@@ -9,7 +9,7 @@ from board.alerts import Alert
 from board.presence.counts import Counts
 from board.presence.ledger import Ledger
 from board.presence.rows import encode
-from standup_client.api.feed import EVENTS, Ping, Snapshot
+from standup_client.api.feed import EVENTS, BoardSnapshot, Ping
 from standup_client.api.records import read
 from standup_client.api.replica import Replica
 from tests.support.app import Caller
@@ -112,7 +112,7 @@ async def test_a_live_view_equals_one_that_is_worked_out_afresh(team, clock, see
     query = f"?repo={repo}" if repo else ""
     ada, dice, live = Caller(team, "ada"), random.Random(seed), Replica()
     async with ada.stream(f"/stream{query}") as stream, ada.stream(f"/stream{query}") as twin:
-        live.apply(read(Snapshot, (await stream.next())[1]))
+        live.apply(read(BoardSnapshot, (await stream.next())[1]))
         await twin.next()
         for _ in range(150):
             await change_something(team, clock, dice)
@@ -126,7 +126,7 @@ async def test_a_live_view_equals_one_that_is_worked_out_afresh(team, clock, see
             assert {row.key: row.raw["view"] for row in live.rows.values()} == views
             assert live.counts._asdict() == counts
     reloaded = Replica()
-    reloaded.apply(read(Snapshot, await ada.call("GET", f"/snapshot{query}")))
+    reloaded.apply(read(BoardSnapshot, await ada.call("GET", f"/snapshot{query}")))
     assert (live.rows, live.alerts, live.counts) == (
         reloaded.rows,
         reloaded.alerts,

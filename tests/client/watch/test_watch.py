@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from standup_client.api.feed import Snapshot
+from standup_client.api.feed import BoardSnapshot
 from standup_client.api.records import read
 from standup_client.watch.cells import cells
 from standup_client.watch.screen import Screen
@@ -19,7 +19,7 @@ from tests.support.waiting import eventually
 async def shown(team, keys=""):
     """What ada sees at 80x24."""
     screen = Screen("api", bell=False)
-    screen.hear(read(Snapshot, await Caller(team, "ada").call("GET", "/snapshot")))
+    screen.hear(read(BoardSnapshot, await Caller(team, "ada").call("GET", "/snapshot")))
     for key in keys:
         screen.press(key)
     return re.sub(r"\x1b\[[\d;]*\w", "", "\n".join(screen.render(80, 24)))
@@ -51,7 +51,7 @@ async def test_overlaps_that_are_left_out_are_counted_and_a_filter_shows_them(te
 
 def test_the_screen_says_when_the_board_is_of_another_release():
     screen = Screen("api", bell=False)
-    screen.hear(read(Snapshot, {"owner": "ada", "sessions": []}))
+    screen.hear(read(BoardSnapshot, {"owner": "ada", "sessions": []}))
     assert "the board has 0.1.0; upgrade the board" in "".join(screen.render(100, 24))
 
 

@@ -6,7 +6,7 @@ import threading
 import time
 
 from standup_client.api.board import Board, encode
-from standup_client.api.feed import Counts, Disconnected, Snapshot, StreamEvent, follow
+from standup_client.api.feed import BoardSnapshot, Counts, Disconnected, StreamEvent, follow
 from standup_client.api.rows import FIRST_RELEASE
 from standup_client.base import config
 from standup_client.base.errors import Failure
@@ -62,7 +62,7 @@ class Statusline:
         self._counts = None
 
     def _hear(self, event: StreamEvent) -> None:
-        if isinstance(event, Snapshot):
+        if isinstance(event, BoardSnapshot):
             # A board of the first release does not count, and "all quiet" would be untrue.
             self._counts = None if event.version == FIRST_RELEASE else event.counts
         elif isinstance(event, Counts):
