@@ -72,6 +72,10 @@ class AgentEvent(NamedTuple):
     implies_prompt: bool = False
     # It may come from a subagent that names no parent, so it makes no row of its own.
     known_only: bool = False
+    # At a stop: others may be running that `background` cannot name. Their own hooks end them.
+    has_unlisted: bool = False
+    # With `SEEN_IDLE`: the agent is never idle while a subagent works, unlisted ones included.
+    speaks_for_subagents: bool = False
 
 
 class Watched(NamedTuple):

@@ -33,6 +33,8 @@ class Subagent(NamedTuple):
     label: str = ""
     type: str = ""
     in_background: bool = False
+    # A stop has named it among those still running, so a stop that does not name it ends it.
+    was_listed: bool = False
 
 
 class Ask(NamedTuple):
@@ -125,6 +127,8 @@ class Progress:
             self._see_waiting(event)
         elif kind is Kind.SEEN_IDLE:
             self._see_idle(event.at)
+            if event.speaks_for_subagents:
+                self._end_unlisted_before(event.at)
         elif kind is Kind.STOP:
             self._stop(event)
         elif kind in (Kind.FAIL, Kind.LIMIT) and not self.failure:
@@ -179,10 +183,11 @@ class Progress:
         if event.background is None:
             return
         for agent_id in self.subagents.keys() - event.background.keys():
-            self._end_subagent(agent_id)
+            if self.subagents[agent_id].was_listed or not event.has_unlisted:
+                self._end_subagent(agent_id)
         for agent_id, description in list(event.background.items())[:MAX_SUBAGENTS]:
             known = self.subagents.get(agent_id, Subagent(event.at))
-            self.subagents[agent_id] = known._replace(in_background=True)
+            self.subagents[agent_id] = known._replace(in_background=True, was_listed=True)
             self._describe_subagent(agent_id, description)
 
     def _fail(self, event: AgentEvent) -> None:
@@ -239,6 +244,12 @@ class Progress:
         self._end_turn()
         for agent_id, subagent in list(self.subagents.items()):
             if not subagent.in_background:
+                self._end_subagent(agent_id)
+
+    def _end_unlisted_before(self, moment: float) -> None:
+        """Ends the subagents that no stop can name: one that is killed fires no hook."""
+        for agent_id, subagent in list(self.subagents.items()):
+            if not subagent.in_background and subagent.started_at < moment:
                 self._end_subagent(agent_id)
 
     def _end_turn(self) -> None:
