@@ -9,6 +9,8 @@ from typing import NamedTuple
 MAX_ENTRIES = 5000
 
 MAIN = ""
+# Stands for an agent's id, for a file of the session's own side calls to its model.
+SIDE_CALLS = "(side calls)"
 READ, EDIT, RUN, SEARCH = "read", "edit", "run", "search"
 
 
@@ -37,6 +39,8 @@ class Entry(NamedTuple):
     ok: bool | None = None
     seconds: float | None = None
     tokens: dict[str, int] | None = None
+    # What a `launch` says that its call's subagent goes by, and so whom a `report` is from.
+    handle: str | None = None
 
 
 class Agent(NamedTuple):

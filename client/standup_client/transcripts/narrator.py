@@ -59,6 +59,8 @@ class Narrator:
         self.orders: dict[str, Entry] = {}
         self.titles = Titles()
         self._calls: dict[str, Entry] = {}
+        # The call that launched each subagent in the background, by what its reports call it.
+        self._launches: dict[str, str] = {}
         self._beats: dict[str, Beat] = {}
         self._times: dict[str, float] = {}
         self._said: dict[str, str | None] = {}
@@ -76,6 +78,9 @@ class Narrator:
         self._times[agent] = entry.at
         if kind == "usage":
             return entry
+        if kind == "launch":
+            self._launches[entry.handle or ""] = entry.call or ""
+            return None
         if kind in ("results", "report"):
             return self._answer(entry)
         if kind == "finish" and agent in self._finished and entry.ok:
@@ -96,6 +101,8 @@ class Narrator:
         return entry
 
     def _answer(self, entry: Entry) -> Entry | None:
+        if entry.handle:
+            entry = entry._replace(call=self._launches.get(entry.handle, entry.call), handle=None)
         call = entry.call or ""
         order, child = self.orders.get(call), self._subagents.get(call)
         if order is None and child is None:

@@ -11,7 +11,7 @@ import math
 import time
 
 from standup_client.base.redact import summary
-from standup_client.transcripts.entries import MAIN, MAX_ENTRIES, Agent, Entry
+from standup_client.transcripts.entries import MAIN, MAX_ENTRIES, SIDE_CALLS, Agent, Entry
 from standup_client.transcripts.lines import LineFile
 from standup_client.transcripts.narrator import Narrator
 from standup_client.transcripts.reader import Reader
@@ -29,7 +29,8 @@ class Transcript:
         self._files = {MAIN: LineFile(reader.folder, reader.path)}
         self._agents = {MAIN: Agent(MAIN)}
         self._by_call: dict[str, Agent] = {}
-        self._find_subagents(from_start=False)
+        self._open_subagents(from_start=False)
+        self._describe_subagents()
         self._narrator = Narrator(self._by_call)
         self._given_title = ""
         self._generated_title = ""
@@ -81,8 +82,9 @@ class Transcript:
         for agent in self._agents.values():
             order = self._narrator.orders.get(agent.call or "")
             tokens = None if self._reached else self.counter.of(agent.id)
-            parent = order.agent if order else agent.parent
-            found.append(agent._replace(parent=parent, tokens=tokens))
+            if order:
+                agent = agent._replace(parent=order.agent, label=agent.label or order.label or None)
+            found.append(agent._replace(tokens=tokens))
         return found
 
     def take(self) -> list[Entry]:
@@ -94,7 +96,7 @@ class Transcript:
 
     def poll(self, thorough: bool = True, final: bool = False) -> bool:
         """Reads what was appended, and says whether there was anything."""
-        described = self._find_subagents(from_start=True)
+        self._open_subagents(from_start=True)
         awake_since = 0 if thorough else time.time() - DORMANT_AFTER
         entries: list[Entry] = []
         grew = False
@@ -107,6 +109,7 @@ class Transcript:
                     self._given_title = block.given_title or self._given_title
                     self._generated_title = block.generated_title or self._generated_title
                     grew = True
+        described = self._describe_subagents()
         if self._recent is not None:
             self._recent.update((entry.id, entry) for entry in entries)
         if self._recent is None or self.has_entries:
@@ -125,6 +128,7 @@ class Transcript:
         if block.entries:
             self._reached[agent] = block.entries[0].at
             self._keep(block.entries)
+            self._describe_subagents()
         if not file.unread:
             del self._reached[agent]
         if not self._reached:
@@ -152,14 +156,17 @@ class Transcript:
             self._told += self._narrator.tell(entries)
             self.has_entries = True
 
-    def _find_subagents(self, from_start: bool) -> bool:
-        """Opens the files of new subagents, and says whether more is known of any."""
+    def _open_subagents(self, from_start: bool) -> None:
         reader = self._reader
         for agent_id, path in reader.new_subagent_files().items():
             with contextlib.suppress(OSError):
                 self._files[agent_id] = LineFile(reader.folder, path, from_start)
-                self._agents.setdefault(agent_id, Agent(agent_id))
-        described = reader.new_subagents()
+                if agent_id != SIDE_CALLS:
+                    self._agents.setdefault(agent_id, Agent(agent_id))
+
+    def _describe_subagents(self) -> bool:
+        """Takes in what the reader has learned of subagents, and says whether there was any."""
+        described = self._reader.new_subagents()
         for agent in described:
             self._agents[agent.id] = agent
             if agent.call:
