@@ -22,11 +22,24 @@ class Shell(NamedTuple):
     project_variable: str = ""
     # Set in a sandbox that keeps commands from the board.
     sandbox_mark: str = ""
+    # What to do about that, in words for the agent.
+    sandbox_remedy: str = "ask to run this command outside it"
 
 
 # The first is the agent that a hook with no name speaks for.
 AGENTS = {
-    "claude": Shell(("CLAUDE_CODE_SESSION_ID",), "CLAUDECODE", "CLAUDE_PROJECT_DIR"),
+    "claude": Shell(
+        ("CLAUDE_CODE_SESSION_ID",),
+        "CLAUDECODE",
+        "CLAUDE_PROJECT_DIR",
+        sandbox_mark="SANDBOX_RUNTIME",
+        sandbox_remedy=(
+            "ask to run this command outside it; the user can allow that for the harmless verbs "
+            'by listing "standup status *", "standup list *", "standup claim *", '
+            '"standup release *" and "standup done *" under sandbox.excludedCommands in '
+            "Claude Code's settings"
+        ),
+    ),
     "cursor": Shell(("CURSOR_CONVERSATION_ID",)),
     "codex": Shell(
         ("CODEX_SESSION_ID", "CODEX_THREAD_ID"), sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED"

@@ -32,6 +32,12 @@ def is_sandboxed() -> bool:
     return any(_is_set(shell.sandbox_mark) for shell in AGENTS.values())
 
 
+def sandbox_remedy() -> str:
+    """How to get a verb out of the sandbox that it runs in. Empty outside one."""
+    remedies = (shell.sandbox_remedy for shell in AGENTS.values() if _is_set(shell.sandbox_mark))
+    return next(remedies, "")
+
+
 def project_folder() -> str:
     variables = filter(_is_set, (shell.project_variable for shell in AGENTS.values()))
     return next((os.environ[name] for name in variables), "") or os.getcwd()

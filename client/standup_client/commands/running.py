@@ -69,7 +69,7 @@ def show(args: argparse.Namespace, data: object, text: str) -> None:
 
 def warn(message: str) -> None:
     if shells.is_sandboxed():
-        remedy = "the agent's sandbox has no network, so ask to run this command outside it"
+        remedy = f"the agent's sandbox has no network, so {shells.sandbox_remedy()}"
         message = message.replace(SEE_DOCTOR, remedy)
     print(f"standup: {plain(message)}", file=sys.stderr)
 
