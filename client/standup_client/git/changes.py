@@ -53,7 +53,7 @@ def status_of(root: str, in_submodules: bool = False) -> Status:
             _, _, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
             is_nested = in_submodules and submodule.startswith("S")
             (status.nested if is_nested else status.modified).append(path)
-        elif entry.startswith("? "):
+        elif entry.startswith("? ") and not _is_placeholder(root, entry[2:]):
             (status.nested if entry.endswith("/") else status.untracked).append(entry[2:])
     return status
 
@@ -92,6 +92,23 @@ def digest(path: str) -> str:
         return DELETED if isinstance(error, FileNotFoundError) else ""
     blob = b"blob %d\0%b" % (len(content), content)
     return hashlib.sha1(blob, usedforsecurity=False).hexdigest()[:DIGEST_LENGTH]
+
+
+def _is_placeholder(root: str, path: str) -> bool:
+    """Whether an untracked file only holds a name that a sandbox keeps its commands from writing.
+
+    While a command runs, each is an empty read-only file, and to the command itself a device.
+    """
+    # They are hidden or at the top, which spares a look at each file of an unignored build.
+    if "/" in path and "/." not in f"/{path}":
+        return False
+    try:
+        info = os.lstat(os.path.join(root, path))
+    except OSError as error:
+        # The command has ended since git looked.
+        return isinstance(error, FileNotFoundError)
+    is_read_only = not info.st_mode & stat.S_IWUSR
+    return stat.S_ISCHR(info.st_mode) or (info.st_size == 0 and is_read_only)
 
 
 def _by_interest(untracked: list[str]) -> list[str]:

@@ -39,6 +39,14 @@ def test_committed_staged_edited_deleted_and_new_files_count(machine, work):
     ]
 
 
+def test_a_sandboxs_placeholders_are_no_changes_but_other_empty_files_are(machine, work):
+    for path in (".bashrc", "src/.vscode", "HEAD"):
+        machine.write(work / path, "").chmod(0o444)
+    machine.write(work / ".gitkeep", "")
+    machine.write(work / ".locked", "text").chmod(0o444)
+    assert files(work) == [".gitkeep", ".locked"]
+
+
 def test_what_the_base_changed_is_not_this_sessions(machine, origin, work):
     machine.commit(origin, {"src/a.py": "a = 9\n"})
     machine.git(work, "fetch", "-q")
