@@ -68,7 +68,7 @@ def test_the_plugin_works_from_a_clone_and_doubles_nothing(desk, user, model):
     desk.env["PATH"] += f":{desk.tmp}"
     desk.run("claude", "plugin", "validate", "--strict", clone, env=claude.env)
     desk.run("claude", "plugin", "validate", "--strict", clone / "client", env=claude.env)
-    desk.run("sh", "-ec", snippet("agents.md", "claude plugin"), cwd=clone, env=claude.env)
+    desk.run("sh", "-ec", snippet("agents/claude.md", "claude plugin"), cwd=clone, env=claude.env)
     assert "by the plugin" in desk.standup("doctor", cwd=repo, check=False).stdout
 
     posted = Gate()
@@ -77,7 +77,7 @@ def test_the_plugin_works_from_a_clone_and_doubles_nothing(desk, user, model):
         use("Bash", command="standup status --goal 'Add caching'"),
         posted,
     ]
-    desk.write(repo / ".claude/settings.local.json", snippet("agents.md", '"permissions"'))
+    desk.write(repo / ".claude/settings.local.json", snippet("agents/claude.md", '"permissions"'))
     claude.trust(repo)
     alone = desk.start("claude", "-p", "[[post]]", cwd=repo, env=claude.env)
     posted.wait()

@@ -85,6 +85,10 @@ class Writer:
     def tool(self, name, output="ok", failed=False, **arguments):
         self.result(self.call(name, **arguments), output, failed)
 
+    def refusal(self, text, **fields):
+        """A 429, which the user saw explained as `text`."""
+        self.say(text, "stop_sequence", isApiErrorMessage=True, error="rate_limit", **fields)
+
     def title(self, text):
         self.append(encoded({"type": "ai-title", "aiTitle": text}))
 

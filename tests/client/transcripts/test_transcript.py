@@ -86,7 +86,7 @@ def test_recorded_compaction_errors_and_interruptions_are_told_as_such():
     assert reader.kinds()[10:14] == ["user", "compact", "finish", "user"]
     assert reader.entries("user")[2].text == "/compact"
     failures = [entry.problem for entry in reader.entries("finish") if not entry.ok]
-    assert failures == ["usage limit", "API error", "API error", "API error: sign-in"]
+    assert failures == ["API error: rate limit", "API error", "API error", "API error: sign-in"]
     assert reader.transcript.titles.best == "my-name"
 
     reader = Reader(RECORDINGS / "interrupts.jsonl")

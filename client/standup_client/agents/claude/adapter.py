@@ -8,7 +8,7 @@ from pathlib import Path
 
 from standup_client.agents.adapter import Account, Adapter, McpSettings, Scope
 from standup_client.agents.claude import files, polling, setup
-from standup_client.agents.claude.messages import failure, typed_prompt
+from standup_client.agents.claude.messages import chosen_title, failure, typed_prompt
 from standup_client.agents.claude.records import ClaudeReader
 from standup_client.agents.events import AgentEvent, Found, Kind, Limit, Tool, Watched
 from standup_client.base import processes
@@ -17,6 +17,8 @@ from standup_client.base.loose import Fields
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _QUESTIONS = {"AskUserQuestion": "a question", "ExitPlanMode": "plan approval"}
 _DIALOGS = {"permission_prompt": "permission", "elicitation_dialog": "a question"}
+# The types of background task that are labels on a row.
+_LABEL_PREFIXES = {"subagent": "", "workflow": "Workflow: "}
 
 
 class Claude(Adapter):
@@ -48,10 +50,14 @@ class Claude(Adapter):
         self, event: AgentEvent, payload: Fields, env: Mapping[str, str]
     ) -> AgentEvent | None:
         event = event._replace(
-            title=payload.text("session_title"),
+            title=chosen_title(payload.text("session_title")),
             turn=payload.text("prompt_id"),
             headless=env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0",
         )
+        if event.kind is Kind.START and event.headless:
+            # `claude agents` keeps a process warm, whose session begins only with a prompt.
+            is_spare = files.is_spare(self.folder(env), env.get("CLAUDE_PID", ""))
+            return event._replace(known_only=is_spare)
         if event.kind is Kind.PROMPT:
             prompt = typed_prompt(payload.text("prompt"))
             return event._replace(kind=Kind.WAKE) if prompt is None else event._replace(text=prompt)
@@ -59,12 +65,13 @@ class Claude(Adapter):
             reason = _waiting_for(payload)
             return event._replace(text=reason) if reason else None
         if event.kind is Kind.FAIL:
-            return failure(event, payload.text("error"))
+            return failure(event, payload.text("error"), payload.text("last_assistant_message"))
         if event.kind is Kind.STOP:
-            reply = payload.text("last_assistant_message")
-            return event._replace(text=reply, background=_background(payload))
-        if event.kind is Kind.TOOL_START and event.agent_id:
-            # The file is not there yet when the subagent starts.
+            return _with_background(event, payload)._replace(
+                text=payload.text("last_assistant_message")
+            )
+        if event.kind in (Kind.SUBAGENT_START, Kind.TOOL_START) and event.agent_id:
+            # The file is not there yet when the subagent first starts.
             description = files.subagent_description(event.transcript, event.agent_id)
             return event._replace(description=description)
         return event
@@ -146,15 +153,20 @@ def _waiting_for(payload: Fields) -> str:
     return _DIALOGS.get(payload.text("notification_type"), "")
 
 
-def _background(payload: Fields) -> dict[str, str] | None:
-    """Subagents only: a session that leaves a dev server running is not waiting for it."""
+def _with_background(stop: AgentEvent, payload: Fields) -> AgentEvent:
+    """Adds the agents that run on. A session does not wait for a dev server that it has left."""
     if "background_tasks" not in payload:
-        return None
-    return {
-        task.text("id"): task.text("description")
-        for task in payload.children("background_tasks")
-        if task.text("type") == "subagent" and task.text("status") == "running"
+        return stop
+    tasks = payload.children("background_tasks")
+    running = [task for task in tasks if task.text("status") == "running"]
+    background = {
+        task.text("id"): _LABEL_PREFIXES[task.text("type")] + task.text("description")
+        for task in running
+        if task.text("type") in _LABEL_PREFIXES
     }
+    # A workflow's agents are not listed. A teammate is, but by another id, and even while idle.
+    has_unlisted = any(task.text("type") in ("workflow", "teammate") for task in running)
+    return stop._replace(background=background, has_unlisted=has_unlisted)
 
 
 ADAPTER = Claude()

@@ -37,11 +37,38 @@ class Ending(NamedTuple):
     at: float
     interrupted: bool
     error: str
+    explanation: str
     resets_at: float | None
+    ends_turn: bool
+
+
+class Team(NamedTuple):
+    """Those of a session's teammates that are processes of their own, each in a pane."""
+
+    size: int
+    working: int
 
 
 def status_file(folder: str, pid: int) -> str:
     return os.path.join(folder, "sessions", f"{pid}.json")
+
+
+def is_spare(folder: str, pid: str) -> bool:
+    """Unlike `read_status`, this can tell before the process has a status."""
+    return pid.isdecimal() and Fields.read(status_file(folder, int(pid))).flag("spare")
+
+
+def team_file(folder: str, session_id: str) -> str:
+    return os.path.join(folder, "teams", f"session-{session_id[:8]}", "config.json")
+
+
+@cached_until_changed
+def read_team(path: str) -> Team | None:
+    members = Fields.read(path).children("members")
+    if not members:
+        return None
+    in_panes = [each for each in members if each.text("backendType") not in ("", "in-process")]
+    return Team(len(in_panes), sum(member.flag("isActive") for member in in_panes))
 
 
 def status_files(folder: str) -> list[str]:
@@ -74,7 +101,11 @@ def find_transcript(folder: str, session_id: str) -> str:
 def subagent_description(transcript: str, agent_id: str) -> str:
     folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
     name = f"agent-{os.path.basename(agent_id)}.meta.json"
-    return Fields.read(os.path.join(folder, name)).text("description")
+    path = os.path.join(folder, name)
+    if not os.path.exists(path):
+        in_workflows = os.path.join(glob.escape(folder), "workflows", "*", glob.escape(name))
+        path = next(glob.iglob(in_workflows), path)
+    return Fields.read(path).text("description")
 
 
 @cached_until_changed
@@ -92,10 +123,14 @@ def _ending(record: Fields) -> Ending:
         *(block.text("text") for block in message.children("content")),
     ]
     resets_at = record.child("quotaLimits").number("resetsAt")
+    is_marked = any(text.startswith("[Request interrupted by user") for text in texts)
+    interrupted = is_marked and record.text("type") == "user"
+    error = (record.text("error") or "unknown") if record.flag("isApiErrorMessage") else ""
     return Ending(
         timestamp(record.text("timestamp")),
-        record.text("type") == "user"
-        and any(text.startswith("[Request interrupted by user") for text in texts),
-        (record.text("error") or "unknown") if record.flag("isApiErrorMessage") else "",
-        resets_at if 0 < resets_at < 1e10 else None,
+        interrupted,
+        error,
+        explanation="".join(texts)[:500] if error else "",
+        resets_at=resets_at if 0 < resets_at < 1e10 else None,
+        ends_turn=interrupted or message.text("stop_reason") in ("end_turn", "stop_sequence"),
     )

@@ -6,15 +6,25 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from standup_client.agents.claude.messages import failure, typed_prompt
+from standup_client.agents.claude.messages import chosen_title, failure, reports_in, typed_prompt
 from standup_client.agents.claude.skim import counts_in, skim
-from standup_client.agents.claude.subagents import SubagentFolder
+from standup_client.agents.claude.subagents import INLINE, Subagents
 from standup_client.agents.events import AgentEvent, Kind
 from standup_client.base.errors import Failure
 from standup_client.base.loose import Fields
 from standup_client.base.redact import safe_line
 from standup_client.base.text import short_id
-from standup_client.transcripts.entries import EDIT, MAIN, READ, RUN, SEARCH, Agent, Entry, as_id
+from standup_client.transcripts.entries import (
+    EDIT,
+    MAIN,
+    READ,
+    RUN,
+    SEARCH,
+    SIDE_CALLS,
+    Agent,
+    Entry,
+    as_id,
+)
 from standup_client.transcripts.reader import Block, Opening, Reader, timestamp
 from standup_client.transcripts.redactor import Redactor
 from standup_client.transcripts.tokens import named
@@ -28,16 +38,13 @@ _ACTIONS = {
 }
 _FOR_TOTALS = frozenset(name.encode() for name in ("assistant", *_TITLES))
 _FOR_ENTRIES = _FOR_TOTALS | {b"user", b"system", b"queued_command"}
-_NOTIFICATION = re.compile(
-    r"<tool-use-id>([^<]+)</tool-use-id>\s*(?:<output-file>[^<]*</output-file>\s*)?<status>(\w+)"
-)
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
 
 
 class ClaudeReader(Reader):
     def __init__(self, folder: str, path: str, redactor: Redactor) -> None:
-        super().__init__(folder, path, redactor)
-        self._subagents = SubagentFolder(folder, path)
+        super().__init__(_boundary(folder, path), path, redactor)
+        self._subagents = Subagents(self.folder, path)
 
     @classmethod
     def opening(cls, path: str, lines: Iterable[bytes]) -> Opening | None:
@@ -45,8 +52,7 @@ class ClaudeReader(Reader):
             if record.text("type") not in ("user", "assistant") or not record.text("timestamp"):
                 continue
             if record.flag("isSidechain"):
-                session = os.path.dirname(os.path.dirname(path))
-                raise Failure(f"{path} is a subagent's; replay {session}.jsonl")
+                raise Failure(f"{path} is a subagent's; replay {_session_file(path, record)}")
             # A file that still has its UUID for a name may begin with another session's history.
             name = os.path.basename(path).removesuffix(".jsonl")
             session_id = name if short_id(name) != name else record.text("sessionId") or name
@@ -60,6 +66,8 @@ class ClaudeReader(Reader):
         return self._subagents.newly_described()
 
     def read(self, agent: str, lines: Iterable[bytes], only_totals: bool = False) -> Block:
+        if agent == SIDE_CALLS:
+            return Block(list(self._side_calls(lines)))
         if only_totals:
             lines = skim(lines, _FOR_TOTALS, self.counter, agent)
         else:
@@ -73,14 +81,26 @@ class ClaudeReader(Reader):
                 continue
             kind = record.text("type")
             if kind in _TITLES:
-                given_title = record.text("customTitle") or given_title
+                given_title = chosen_title(record.text("customTitle")) or given_title
                 generated_title = record.text("aiTitle") or generated_title
                 continue
-            spent = self._count(agent, record) if kind == "assistant" else None
-            # Old releases wrote subagents' lines into the main file, and did not say whose.
-            if not only_totals and (agent or not record.flag("isSidechain")):
-                entries += self._entries(agent, kind, record, spent)
+            speaker = agent
+            if agent == MAIN and record.flag("isSidechain"):
+                speaker = INLINE.id
+                self._subagents.note(INLINE)
+            spent = self._count(speaker, record) if kind == "assistant" else None
+            if not only_totals:
+                entries += self._entries(speaker, kind, record, spent)
         return Block(entries, given_title, generated_title)
+
+    def _side_calls(self, lines: Iterable[bytes]) -> Iterator[Entry]:
+        """Counts the calls that are no part of the conversation, such as a compaction's."""
+        for record in map(Fields.parse, skim(lines, {b"model_call"})):
+            usage = record.child("attachment").child("came").child("usage")
+            at, name = timestamp(record.text("timestamp")), as_id(record.text("uuid"))
+            spent = self.counter.count(MAIN, name, counts_in(usage))
+            if spent and 0 < at < 1e11:
+                yield Entry(f"usage:{name}", "usage", at, MAIN, tokens=named(spent))
 
     def _count(self, agent: str, record: Fields) -> Iterable[int] | None:
         """A fork begins with a copy of its parent's messages, which the parent has counted."""
@@ -111,7 +131,9 @@ class ClaudeReader(Reader):
 
     def _reply(self, line: _Line, record: Fields, spent: Iterable[int] | None) -> Iterator[Entry]:
         if record.flag("isApiErrorMessage"):
-            yield line.finish(failure(AgentEvent(Kind.FAIL, ""), record.text("error")).text)
+            explanation = _text(record.child("message"), "content")
+            failed = failure(AgentEvent(Kind.FAIL, ""), record.text("error"), explanation)
+            yield line.finish(failed.text)
             return
         message = record.child("message")
         blocks = message.children("content")
@@ -149,26 +171,40 @@ class ClaudeReader(Reader):
         message = record.child("message")
         results = [block for block in message.children("content") if block.text("tool_use_id")]
         for block in results:
-            # An order to the background returns at once. Its report comes as a notification.
-            launched = _text(block, "content").startswith("Async agent launched")
-            if not launched and not record.child("toolUseResult").flag("isAsync"):
-                call, ok = as_id(block.text("tool_use_id")), not block.flag("is_error")
-                yield Entry(f"results:{call}", "results", line.at, line.agent, call=call, ok=ok)
+            yield self._result(line, block, record.child("toolUseResult"))
         if not results and not record.flag("isCompactSummary"):
             yield from self._typed(line, _text(message, "content"), record.flag("isMeta"))
+
+    def _result(self, line: _Line, block: Fields, details: Fields) -> Entry:
+        """An order to the background returns at once, as a launch. Its report comes later."""
+        call, agent_id = as_id(block.text("tool_use_id")), details.text("agentId")
+        is_teammate = details.text("status") == "teammate_spawned"
+        is_launch = (
+            is_teammate
+            or details.flag("isAsync")
+            or _text(block, "content").startswith("Async agent launched")
+        )
+        # Other tools' results name an agent too, but only an order's repeats its prompt.
+        if agent_id and "prompt" in details:
+            self._subagents.link(as_id(agent_id), call, is_launch)
+        if is_launch:
+            handle = details.text("name") if is_teammate else agent_id
+            return Entry(f"launch:{call}", "launch", line.at, line.agent, call=call, handle=handle)
+        ok = not block.flag("is_error")
+        return Entry(f"results:{call}", "results", line.at, line.agent, call=call, ok=ok)
 
     def _typed(self, line: _Line, text: str, by_harness: bool = False) -> Iterator[Entry]:
         if text.startswith("[Request interrupted by user"):
             yield line.finish("interrupted")
         elif text.startswith("<local-command-std"):
             yield line.finish()
-        elif (by_harness or typed_prompt(text) is None) and "<task-notification>" in text:
-            for found, status in _NOTIFICATION.findall(text):
-                call, ok = as_id(found), status == "completed"
-                name = f"report:{as_id(line.id + call)}"
-                yield Entry(name, "report", line.at, line.agent, call=call, ok=ok)
+        elif by_harness or typed_prompt(text) is None:
+            for task, call, ok in reports_in(text):
+                name = f"report:{as_id(line.id + (call or task))}"
+                report = Entry(name, "report", line.at, line.agent, ok=ok)
+                yield report._replace(call=as_id(call), handle=task)
         # A subagent's prompt is its order, and `<bash-input>` is a command line.
-        elif line.agent == MAIN and not by_harness and not text.lstrip().startswith("<bash-"):
+        elif line.agent == MAIN and not text.lstrip().startswith("<bash-"):
             if text.startswith("<command-"):
                 text = " ".join(_SLASH_COMMAND.findall(text))
             if (prompt := typed_prompt(text)) is not None:
@@ -184,6 +220,22 @@ class _Line:
     def finish(self, problem: str = "") -> Entry:
         entry = Entry(f"finish:{self.id}", "finish", self.at, self.agent)
         return entry._replace(problem=problem or None, ok=not problem)
+
+
+def _boundary(folder: str, transcript: str) -> str:
+    """The folder outside which nothing is read. People link `projects`, or one project, away."""
+    projects, project = os.path.join(folder, "projects"), os.path.dirname(transcript)
+    is_a_project = os.path.realpath(os.path.dirname(project)) == os.path.realpath(projects)
+    if is_a_project and os.path.islink(project):
+        return project
+    return projects if is_a_project else folder
+
+
+def _session_file(subagent_file: str, record: Fields) -> str:
+    session, found, _ = subagent_file.rpartition("/subagents/")
+    if not found:
+        session = os.path.join(os.path.dirname(subagent_file), record.text("sessionId"))
+    return f"{session}.jsonl"
 
 
 def _text(holder: Fields, name: str) -> str:

@@ -11,7 +11,8 @@ from standup_client.transcripts.tokens import TokenCounter
 
 # A record names its type before anything nested, except a reply, which opens with its message.
 _OPENING = re.compile(
-    rb'\{(?:"\w+":[^,{\[]*,)*?"(?:'
+    rb'\{(?:"parentUuid":(?:".{36}"|null),"isSidechain":(?:false|(?P<of_subagent>true)),)?'
+    rb'(?:"\w+":[^,{\[]*,)*?"(?:'
     rb'(?:attachment":\{")?type":"(?P<type>[\w-]+)"'
     rb'|message":\{(?:"model":"[^"]*",)?"id":"(?P<reply>[\w-]+)"'
     rb")"
@@ -22,12 +23,19 @@ _COUNTS = (
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 )
+_BILLED_APART = ("advisor_message", "compaction")
 _ENDS = (b"}\n", b"}\r\n")
 _USAGE = b'"usage":'
+_USAGE_LENGTH = len(_USAGE)
 _decode = json.JSONDecoder().raw_decode
 
 
-def counts_in(usage: Fields) -> Iterator[object]:
+def counts_in(usage: Fields) -> Iterable[object]:
+    """A reply's tokens. Its own counts leave out an advisor's, and a compaction's on the server."""
+    if usage.raw.get("iterations"):
+        steps = usage.children("iterations")
+        if extras := [step for step in steps if step.text("type") in _BILLED_APART]:
+            return [sum(part.number(name) for part in (usage, *extras)) for name in _COUNTS]
     return map(usage.raw.get, _COUNTS)
 
 
@@ -44,15 +52,17 @@ def skim(
         if opening is None or not line.endswith(_ENDS):
             yield line
             continue
-        kind, reply = opening.groups()
+        of_subagent, kind, reply = opening.groups()
         if kind:
             if kind in wanted:
                 yield line
             continue
-        start = line.rfind(_USAGE) + len(_USAGE) if counter else 0
+        start = line.rfind(_USAGE) + _USAGE_LENGTH if counter else 0
         if reply == last_reply and line.startswith(last_usage, start):
             continue
-        if counter and (found := _own_usage(line, start)):
+        # A subagent's line in the session's own file is not to be counted as the session's.
+        is_inline = of_subagent and not agent
+        if counter and not is_inline and (found := _own_usage(line, start)):
             last_reply, last_usage = reply, found[1]
             counter.count(agent, reply.decode(), counts_in(found[0]))
         else:
@@ -61,7 +71,7 @@ def skim(
 
 def _own_usage(line: bytes, start: int) -> tuple[Fields, bytes] | None:
     """Not if a tool's input has a usage too, a fork copied the line, or two lines ran together."""
-    if line.find(_USAGE) + len(_USAGE) != start or line.rfind(b'{"parentUuid"') > 0:
+    if line.find(_USAGE) + _USAGE_LENGTH != start or line.rfind(b'{"parentUuid"') > 0:
         return None
     rest = line[start:].decode("latin-1")
     if '"type":"assistant"' not in rest or "requestSessionId" in rest or "forkedFrom" in rest:
