@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.claude import ClaudeCode, answer_dialog, say
+from tests.support.claude import ClaudeCode, answer_dialog, kill_panes, say
 from tests.support.model import Gate, use
 from tests.support.transcripts import timeline_of, tokens_of
 from tests.support.waiting import eventually
@@ -89,10 +89,13 @@ def test_a_lead_waits_for_its_teammate_whose_message_is_no_prompt(user, model, r
     assert [agent["call"] for agent in page["agents"]] == [None, order["call"]]
 
 
-def test_a_lead_waits_for_a_teammate_in_a_pane_only_while_that_works(user, model, repo, claude):
+def test_a_lead_waits_for_a_teammate_in_a_pane_only_while_that_works(
+    request, user, model, repo, claude
+):
     reading, finishing = Gate(use("Bash", command="touch x")), Gate()
     model.scripts = {"main": [HIRE, {"text": "Started."}], "mate": [reading, finishing]}
     lead = claude.interactive(repo, "--teammate-mode", "tmux")
+    request.addfinalizer(lambda: kill_panes(lead))
     me = lead.session_id
     say(lead, "[[main]]")
     reading.wait()

@@ -149,6 +149,12 @@ class Editor:
         self._process.stdin.flush()
 
 
+def kill_panes(terminal):
+    """A teammate that is only hung up on runs its last hook, which would start a new relay."""
+    for pid in terminal.tmux("list-panes", "-a", "-F", "#{pane_pid}").split():
+        _kill_tree(int(pid))
+
+
 def _kill_tree(pid):
     """Stops each process before listing its children, so that it starts no more."""
     with contextlib.suppress(ProcessLookupError):
