@@ -163,7 +163,14 @@ async def test_health_and_configuration_need_no_credential(app):
     assert (await client.get("/sessions")).status_code == 401
 
 
-MODELS = [inputs.Post, inputs.Report, inputs.Question, inputs.Touch, inputs.Handoff, inputs.Label]
+MODELS = [
+    inputs.Post,
+    inputs.Report,
+    inputs.Question,
+    inputs.Touch,
+    inputs.Handoff,
+    inputs.LabelRequest,
+]
 NAMES = st.sampled_from(
     sorted({"item", "owner", "number", "url"}.union(*(m.model_fields for m in MODELS)))
 )

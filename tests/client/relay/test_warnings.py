@@ -40,7 +40,7 @@ def test_another_machine_is_told_once_until_the_work_has_merged(desk, machines, 
     a.write("src/a.py", "a = 2\n")
     user.expect("a", files=["src/a.py"])
     b = start(laptop, "b", clone)
-    assert '"src/a.py": session "a" (on "desk", branch "login")' in heard(
+    assert '"src/a.py": session "a" (on "desk", branch "login", latest commit "Change")' in heard(
         b, user, lambda: b.read("src/a.py")
     )
     assert heard(b, user, lambda: b.read("README.md") + b.write("src/a.py", "a = 3\n")) == ""
