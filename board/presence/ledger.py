@@ -77,7 +77,8 @@ class Ledger:
 
     def items_on(self, key: Key) -> list[HeldItem]:
         """The work items that this row shows among its claims."""
-        return [item for item in self.held_items.near(key) if self.row_of(item) == key]
+        near = self.held_items.near(key)
+        return [item for item in near if self.row_of(item) == key] if near else []
 
     def with_items(self, session: Session) -> Session:
         """The session as it is shown, with its work items among its claims. Never to be stored."""

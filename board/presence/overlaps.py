@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from board.presence.model import AGENT, Key, Session, are_coworkers, same_worktree
 
@@ -32,15 +32,6 @@ class Overlap(TypedDict):
     same_worktree: bool
 
 
-class _Location(NamedTuple):
-    """All that decides who a session's co-workers are, and whether they share its worktree."""
-
-    repo: str
-    machine: str
-    path: str | None
-    parent: str | None
-
-
 class _Pair:
     """One object, held from both sides."""
 
@@ -63,11 +54,12 @@ def _collide(a: Session, b: Session, path: str, together: bool) -> bool:
     return differs(a.files[path], b.files[path])
 
 
-def _location_of(session: Session | None) -> _Location | None:
+def _location_of(session: Session | None) -> tuple[str | None, ...] | None:
+    """All that decides who a session's co-workers are, and whether they share its worktree."""
     if session is None or session.type != AGENT:
         return None
     repo = session.repo_id or session.repo
-    return _Location(repo, session.machine, session.path, session.parent_session_id)
+    return repo, session.machine, session.path, session.parent_session_id
 
 
 class Overlaps:
@@ -78,7 +70,10 @@ class Overlaps:
         self._on_change = on_change
 
     def of(self, key: Key) -> list[Overlap]:
-        shown = islice(self._pairs.get(key, {}).items(), MAX_OVERLAPS)
+        pairs = self._pairs.get(key)
+        if not pairs:
+            return []
+        shown = islice(pairs.items(), MAX_OVERLAPS)
         return [_describe(other, pair) for other, pair in shown]
 
     def partners(self, key: Key) -> tuple[Key, ...]:

@@ -22,6 +22,7 @@ from board.presence.model import (
 )
 
 _NEVER_CLEARED = frozenset({"machine", "repo", "type", "parent_session_id", "state"})
+_FIELD_NAMES = {kind: frozenset(kind.model_fields) for kind in (Whereabouts, Post)}
 _NARRATIVE = frozenset({"goal", "current_step"})
 
 
@@ -129,14 +130,12 @@ def _episode(session: Session) -> tuple[str, SessionState, str | None]:
 
 
 def _given(body: Whereabouts, kind: type[Whereabouts]) -> dict[str, Any]:
-    values = {
-        name: getattr(body, name) for name in body.model_fields_set & kind.model_fields.keys()
-    }
-    return {
-        name: value
-        for name, value in values.items()
-        if value is not None or name not in _NEVER_CLEARED
-    }
+    given = {}
+    for name in body.model_fields_set & _FIELD_NAMES[kind]:
+        value = getattr(body, name)
+        if value is not None or name not in _NEVER_CLEARED:
+            given[name] = value
+    return given
 
 
 def _merged(ledger: Ledger, key: Key, changes: dict[str, Any], now: float) -> Session:

@@ -34,6 +34,8 @@ class Row:
     # The same, with its work items among its claims.
     with_items: Session
     shown: ShownState
+    # What its owner sees it called.
+    name: str
     placement: Placement
     overlapping: tuple[Key, ...]
     for_owner: bytes
@@ -86,22 +88,25 @@ class Row:
 
 def encode(ledger: Ledger, session: Session, now: float) -> Row:
     """A listed session's row, with all that the ledger knows of it."""
-    with_items, overlaps = ledger.with_items(session), ledger.overlaps.of(session.key)
+    key = session.key
+    with_items = ledger.with_items(session)
     shown = shown_state_of(session, now)
+    name = names.for_owner(session).text
+    overlaps = ledger.overlaps.of(key)
+    overlapping = ledger.overlaps.partners(key) if overlaps else ()
     placement = ledger.placements.of(session)
-    overlapping = ledger.overlaps.partners(session.key) if overlaps else ()
-    return Row(
-        session, with_items, shown, placement, overlapping, _json(with_items, shown, overlaps)
-    )
+    encoded = _json(with_items, shown, name, overlaps)
+    return Row(session, with_items, shown, name, placement, overlapping, encoded)
 
 
 def encode_unlisted(session: Session, now: float) -> Row:
     """The row of a session that has since changed or gone."""
     shown = shown_state_of(session, now)
-    return Row(session, session, shown, BY_ITSELF, (), _json(session, shown, []))
+    name = names.for_owner(session).text
+    return Row(session, session, shown, name, BY_ITSELF, (), _json(session, shown, name, []))
 
 
-def _json(session: Session, shown: ShownState, overlaps: list[Overlap]) -> bytes:
+def _json(session: Session, shown: ShownState, name: str, overlaps: list[Overlap]) -> bytes:
     fields: dict[str, object] = dict(zip(_FOR_EVERYONE, _values_for_everyone(session), strict=True))
     fields.update(
         state=shown.state.value,
@@ -113,7 +118,7 @@ def _json(session: Session, shown: ShownState, overlaps: list[Overlap]) -> bytes
         else (),
         files=list(session.files),
         overlaps=overlaps,
-        name=names.for_owner(session).text,
+        name=name,
         title=session.title,
         last_prompt=session.last_prompt,
     )

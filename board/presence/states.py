@@ -8,6 +8,13 @@ OFFLINE_AFTER = 60
 IDLE_AFTER = 30 * 60
 DORMANT_AFTER = 4 * 3600
 
+_NEVER_FOLDED = {
+    SessionState.PARKED,
+    SessionState.NEEDS_YOU,
+    SessionState.WORKING,
+    SessionState.WAITING,
+}
+
 
 class ShownState(NamedTuple):
     state: SessionState
@@ -22,12 +29,7 @@ class Lifetimes(NamedTuple):
 
 def shown_state_of(session: Session, now: float) -> ShownState:
     state, since = _state_of(session, now)
-    foldable = state not in (
-        SessionState.PARKED,
-        SessionState.NEEDS_YOU,
-        SessionState.WORKING,
-        SessionState.WAITING,
-    )
+    foldable = state not in _NEVER_FOLDED
     return ShownState(state, since, foldable and now - session.active_at > DORMANT_AFTER)
 
 

@@ -151,7 +151,7 @@ def _heading(row: Row | None) -> tuple[str, str] | None:
     """What a timeline shows of its row."""
     if row is None:
         return None
-    return (row.shown.state, names.for_owner(row.session).text)
+    return (row.shown.state, row.name)
 
 
 def _key(head: TimelineHeader) -> Key:
