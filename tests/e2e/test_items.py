@@ -179,3 +179,56 @@ def test_a_person_corrects_an_items_repo_and_the_view_follows_a_new_origin(kanba
     desk.standup("item", "list", cwd=repo)
     expect(picker).to_have_value(REPO)
     expect(lane(kanban, "Backlog").locator(".ticket b")).to_have_text(["Already here", "Mistyped"])
+
+
+@pytest.mark.parametrize("how", ["a quick double click", "a slow one", "Enter twice"])
+def test_a_button_that_is_pressed_twice_acts_once(user, kanban, how):
+    def press_twice(name):
+        button = kanban.get_by_role("button", name=name, exact=True)
+        if how == "a quick double click":
+            button.dblclick()
+        elif how == "Enter twice":
+            button.evaluate("button => { button.click(); button.click(); }")
+        else:
+            # The board has answered by the second click, and another button may be there now.
+            with kanban.expect_response("**/ops/get_item"):
+                button.click(position={"x": 8, "y": 8})
+            kanban.evaluate("new Promise(requestAnimationFrame)")
+            kanban.mouse.down(click_count=2)
+            kanban.mouse.up(click_count=2)
+
+    person = Person(user)
+    id = person.add()
+    as_author(user, id, "claim_item")
+    as_author(user, id, "record_artifact", kind="commit", sha=A)
+    as_author(user, id, "request_review")
+    sent = []
+    kanban.on("request", lambda request: sent.append(request.url.rpartition("/")[2]))
+    kanban.locator(".ticket").click()
+
+    kanban.get_by_label("Your words").fill("Looks fine")
+    press_twice("Add note")
+    expect(kanban.get_by_label("Your words")).to_have_value("")
+    press_twice("Approve")
+    expect(kanban.locator(".item")).to_contain_text("is approved")
+    press_twice("Mark merged")
+    expect(lane(kanban, "Done")).to_contain_text("Fix login")
+    writes = [name for name in sent if name in ("note", "record_artifact", "transition")]
+    assert writes == ["note", "record_artifact", "record_artifact", "transition"]
+    assert len(person.history(id, "code_review")) == 1
+
+
+def test_a_double_click_on_resume_does_not_pause_again(user, kanban):
+    person = Person(user)
+    person.add()
+    person.do("configure_repo", repo=REPO, paused=True)
+    user.post("runner:desk", type="runner", repo_id=REPO)
+    sent = []
+    kanban.on("request", lambda request: sent.append(request.url.rpartition("/")[2]))
+    kanban.get_by_role("button", name="Resume").click(position={"x": 20, "y": 8})
+    expect(kanban.get_by_role("button", name="Pause")).to_be_visible()
+    kanban.mouse.down(click_count=2)
+    kanban.mouse.up(click_count=2)
+    press(kanban, "New item")
+    expect(kanban.get_by_role("dialog")).to_be_visible()
+    assert sent.count("configure_repo") == 1

@@ -10,6 +10,13 @@ const NAMES = Object.keys(LANES);
 const byRank = (a, b) =>
   (isDone(a) ? b.state_since - a.state_since : PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority)) || a.id - b.id;
 
+/** Makes a double click on a button act once. By its second click, another button may be in that place. */
+function dropSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export function mount(container) {
   const view = container.appendChild(clone("items"));
   const { lanes, panel, repo: picker, pause, enforce, enforcing, empty, keys } = view.parts;
@@ -152,6 +159,7 @@ export function mount(container) {
   pause.onclick = () => configure({ paused: !repos[repo()].paused });
   enforce.onchange = () => configure({ enforce: enforce.checked });
   view.parts.add.onclick = add;
+  view.addEventListener("click", dropSecondClick, { capture: true });
   addEventListener("keydown", onKey);
   const stopListening = listen((event, data) => {
     if (event === "item") take(data);

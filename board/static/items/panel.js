@@ -126,8 +126,11 @@ export function openPanel(panel, id, { close, edit }) {
       setText(button, name);
       button.className = style ?? "";
       button.onclick = async () => {
+        if (button.isBusy) return;
+        button.isBusy = true;
         if (await act()) parts.words.value = "";
-        load();
+        await load();
+        button.isBusy = false;
       };
     });
   }
