@@ -105,9 +105,11 @@ class ItemService(ItemLayer):
         for held in transfer.items:
             item = self.store.live(held.holder.owner)[held.id]
             context = StepContext(holders.agent(roster, transfer.heir or held.holder), now)
-            if item.run and (transfer.heir is None or holders.is_attended(roster, item, now)):
+            if transfer.is_eviction:
+                changed.append(steps.evict(item, context))
+            elif item.run and (transfer.heir is None or holders.is_attended(roster, item, now)):
                 continue  # A runner takes its own work up again.
-            if transfer.heir is None:
+            elif transfer.heir is None:
                 changed.append(steps.release(item, context, ""))
             elif transfer.heir != item.holder:
                 changed.append(steps.hand_over(item, context))

@@ -105,6 +105,12 @@ def release(item: Item, context: StepContext, text: str) -> Item:
     )
 
 
+def evict(item: Item, context: StepContext) -> Item:
+    """Take an item from a holder whose owner was removed. It stays in its state."""
+    freed = item.replace(holder=None, run=None, started_by=None)
+    return log(freed, context, "released", body=f"{context.actor.owner} was removed from the board")
+
+
 def transition(item: Item, context: StepContext, to: ItemState, reason: str = "") -> Item:
     require(
         item,

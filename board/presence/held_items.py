@@ -23,6 +23,8 @@ class Transfer(NamedTuple):
 
     items: list[HeldItem]
     heir: Key | None = None
+    # Their holder's owner has lost access, so not even a runner will come back for them.
+    is_eviction: bool = False
 
 
 class HeldItems:

@@ -79,7 +79,7 @@ function showPeople(me, people) {
     remove.hidden = person.removed || owner === me.owner || owner === HOST;
     remove.ariaLabel = `Remove ${owner}`;
     remove.onclick = handler(async () => {
-      const effect = "Their machines, browsers and invites stop working at once. Their work stays.";
+      const effect = "Their machines, browsers and invites stop working at once. Their rows and claims go, and their items stay.";
       if (!confirm(`Remove ${owner}? ${effect}`)) return;
       await call("POST", "/auth/removals", { owner });
       byId("invitation")?.remove();

@@ -10,6 +10,7 @@ from board.auth.origins import is_loopback
 from board.auth.signing import INVITE_LIFETIME, Credential, Identity, Kind
 from board.errors import Conflict, Forbidden
 from board.fields import Value
+from board.presence.removal import remove_owner
 from board.settings import LOCAL_OWNER, owner_name
 from board.web.context import board, body, caller, json_response, no_content, person
 from board.web.credentials import authenticate, bearer_token
@@ -118,9 +119,16 @@ async def remove() -> Response:
     if admin.is_person and owner in (admin.owner, LOCAL_OWNER):
         raise Forbidden("owner: the page removes neither you nor the board's host")
     known = await board().access.has_known(owner)
+    # In its turn it runs to the end, so an admin who hangs up leaves no removal half done.
+    await board().roster.items.in_turn(_remove(owner))
+    return json_response({"owner": owner, "known": known})
+
+
+async def _remove(owner: str) -> None:
+    """End the owner's access first, or their relay would put their rows back."""
     await board().access.remove(owner)
     board().hub.recheck()
-    return json_response({"owner": owner, "known": known})
+    await board().roster.transfer(owner, lambda ledger, now: (None, remove_owner(ledger, owner)))
 
 
 def _devices(owner: str, kind: Kind) -> list[dict[str, object]]:

@@ -125,7 +125,7 @@ async def test_removal_ends_all_that_a_person_holds_for_good(restarted, clock):
         assert await remove(local, "Ada") == {"owner": "ada", "known": True}
         assert await refusals(app) == {REMOVED}
         assert list(await listed(local)) == ["local"]
-        assert len(await Caller(app, "local").rows()) == 1
+        assert await Caller(app, "local").rows() == {}
     clock.advance(1)
     async with restarted(standup_team=True) as app:
         assert await refusals(app) == {REMOVED}
