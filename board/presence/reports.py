@@ -65,6 +65,8 @@ def _apply(ledger: Ledger, key: Key, batch: Batch, report: Report, now: float) -
     if before and report.share in ("off", "facts"):
         privacy.take_back_words_of(ledger, key.parked)
         before = before._replace(last_prompt=None, title=None, task=None)
+    if report.share == "off":
+        ledger.remove(key.parked)
     is_parked = False
     if report.repo:
         session = _updated(before or new_session(key, batch.machine, report.repo, now), report, now)

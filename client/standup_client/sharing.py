@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from standup_client.base import config, envfile
@@ -10,7 +11,7 @@ from standup_client.base.config import FACTS, FULL, SUMMARY
 from standup_client.base.errors import Unconfigured, Unconfirmed
 from standup_client.base.files import cached_until_changed, modified_at
 from standup_client.git.run import GitFailure
-from standup_client.git.settings import standup_setting
+from standup_client.git.settings import standup_settings
 
 OFF = "off"
 LEVELS = (OFF, FACTS, SUMMARY, FULL)
@@ -69,6 +70,10 @@ class Consent(NamedTuple):
     visited: tuple[str, ...] = ()
     # Its repo was off the board when last seen. A repo that is deleted takes its setting along.
     was_off: bool = False
+    # The repo's git folder, which still has the setting once a worktree is removed.
+    repo: str = ""
+    # The board has had some of this already, so its repo was shared at that time.
+    was_sent: bool = False
 
 
 def public(record: tuple[object, ...], level: str) -> dict[str, Any]:
@@ -95,6 +100,10 @@ def level_of(consent: Consent) -> str:
         level = strictest(level, in_file)
     if consent.was_off and not os.path.isdir(consent.root):
         return OFF
+    if consent.repo and not os.path.lexists(f"{consent.root}/.git"):
+        if not (consent.was_sent or os.path.isdir(consent.repo)):
+            return OFF
+        level = strictest(level, _level_of_repo(consent.repo))
     for folder in consent.visited:
         # The row is its own repo's, but its words may be about any.
         visited = _level_of_repo(folder)
@@ -112,8 +121,19 @@ def is_off(folder: str) -> bool:
     return _level_of_repo(folder) == OFF
 
 
+def any_is_off(consents: Iterable[Consent]) -> bool:
+    return any(level_of(consent) == OFF for consent in consents)
+
+
 def require_shared(folder: str) -> None:
-    if is_off(folder):
+    """Raises, with the reason, if the repo around this folder is kept off the board."""
+    try:
+        level = _setting_of_repo(folder)
+    except GitFailure as failure:
+        raise Withheld(
+            f"nothing was sent, because this repo's standup.share cannot be read: {failure}"
+        ) from None
+    if level == OFF:
         raise Withheld(
             "nothing was sent, because standup.share in git's configuration "
             "keeps this repo off the board"
@@ -143,11 +163,20 @@ def _level_in_file(path: str) -> str:
 
 
 def _level_of_repo(folder: str) -> str:
-    """A repo's setting only ever lowers the level. A misspelt one shares the least."""
+    """A repo's setting only ever lowers the level. One that cannot be read shares the least."""
     try:
-        value = standup_setting(folder, "share").strip().lower()
+        return _setting_of_repo(folder)
     except GitFailure:
         return OFF
+
+
+def _setting_of_repo(folder: str) -> str:
+    return strictest(*map(_as_level, standup_settings(folder, "share")))
+
+
+def _as_level(setting: str) -> str:
+    """A misspelt setting shares the least."""
+    value = setting.strip().lower()
     if value in LEVELS:
         return value
     return FULL if not value or config.is_on(value) else OFF

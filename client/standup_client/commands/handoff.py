@@ -22,8 +22,11 @@ from standup_client.commands.running import Parser, harmlessly, show, warn
 from standup_client.git import carry
 from standup_client.git.checkout import Checkout, enclosing_checkout, place_of, same_repo
 from standup_client.git.run import try_git
+from standup_client.git.snapshot import Snapshot
 from standup_client.relay import control, requests
 from standup_client.watch.words import describe
+
+_NOT_CARRIED = "the work was not carried, and exists only on this machine"
 
 
 def park(parser: Parser) -> int:
@@ -39,20 +42,22 @@ def park(parser: Parser) -> int:
         if checkout := enclosing_checkout(args.cwd or "."):
             dirty, unpushed = carry.unsaved_work(checkout.root)
             handoff = handoff._replace(dirty=dirty, unpushed=unpushed)
-        # Parked first: nothing is pushed unless the board has a record of it.
+        # Made now, since the push may be much later. Nothing is pushed until the board has parked.
         carries = args.carry or config.load().carry
+        snapshot = _make_snapshot(checkout, me.session_id) if carries else None
         body = {**me.whereabouts(), "handoff": sharing.public(handoff, config.FACTS)}
-        row = post_or_queue(board, me, session_path(me.session_id, "park"), body, carries)
+        row = post_or_queue(board, me, session_path(me.session_id, "park"), body, snapshot)
         if row is None:
             show(args, {"queued": True}, "")
             return 0
         lines = [f'parked; another session can take over with "standup resume {_handle(row)}"']
-        if carries and (snapshot := _carry(checkout, me.session_id)):
-            body = {"handoff": sharing.public(snapshot.as_handoff(), config.FACTS)}
+        if checkout and snapshot and _push(checkout, snapshot):
+            body = {"handoff": sharing.public(carry.handoff_of(snapshot), config.FACTS)}
             row = post_or_queue(board, me, session_path(me.session_id, "snapshot"), body) or row
             lines.append(f"the work is on the remote, at {snapshot.ref}")
             if snapshot.left_behind:
-                lines.append(f"untracked files that stay here: {_some(snapshot.left_behind)}")
+                names = _some(snapshot.left_behind, snapshot.left_behind_count)
+                lines.append(f"untracked files that stay here: {names}")
         show(args, row, "\n".join(lines))
     return 0
 
@@ -78,15 +83,24 @@ def resume(parser: Parser) -> int:
     return 0
 
 
-def _carry(checkout: Checkout | None, session_id: str) -> carry.Snapshot | None:
+def _make_snapshot(checkout: Checkout | None, session_id: str) -> Snapshot | None:
     try:
         if checkout is None:
             raise Failure("this folder is not in a git repo")
         written = control.ask(requests.Written(session_id, checkout.root), requests.Paths)
-        return carry.push_snapshot(checkout, session_id, written.paths if written else ())
+        return carry.make_snapshot(checkout, session_id, written.paths if written else ())
     except Failure as failure:
-        warn(f"the work was not carried, and exists only on this machine: {failure}")
+        warn(f"{_NOT_CARRIED}: {failure}")
         return None
+
+
+def _push(checkout: Checkout, snapshot: Snapshot) -> bool:
+    try:
+        carry.push_snapshot(checkout.root, snapshot)
+    except Failure as failure:
+        warn(f"{_NOT_CARRIED}: {failure}")
+        return False
+    return True
 
 
 def _choose(parked: list[Row], prefix: str) -> Row:

@@ -30,6 +30,7 @@ def item(parser: Parser) -> int:
     _declare(parser)
     args = parser.parse()
     sharing.require_shared(args.cwd or ".")
+    speaker.require_shared_session(speaker.find_session_id(args.session_id))
     try:
         with Board.configured() as board:
             args.act(board, args)

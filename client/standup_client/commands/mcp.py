@@ -26,8 +26,10 @@ def mcp(parser: Parser) -> int:
 
     def defaults() -> dict[str, object]:
         sharing.require_shared(folder)
+        session_id = speaker.find_session_id() or inherited
+        speaker.require_shared_session(session_id)
         return {
-            "session_id": speaker.find_session_id() or inherited,
+            "session_id": session_id,
             "repo": place_of(folder).repo_id if enclosing_checkout(folder) else None,
             "machine": config.load().machine,
         }

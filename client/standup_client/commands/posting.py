@@ -7,17 +7,22 @@ from standup_client.api.board import Board, Json
 from standup_client.base.errors import Away
 from standup_client.commands.running import warn
 from standup_client.commands.speaker import Speaker
+from standup_client.git.checkout import enclosing_checkout
+from standup_client.git.snapshot import Snapshot
 from standup_client.relay import control, requests
 
 
 def post_or_queue(
-    board: Board, me: Speaker, route: str, body: dict[str, object], carries: bool = False
+    board: Board, me: Speaker, route: str, body: dict[str, object], snapshot: Snapshot | None = None
 ) -> Json | None:
     """Returns the board's answer, or None if the relay will deliver the post later.
 
-    With `carries`, the relay also pushes a snapshot once the board has taken the post.
+    The relay also pushes the `snapshot`, if there is one, once the board has taken the post.
     """
-    request = requests.Enqueue(me.parent_id or me.session_id, me.place.path, route, body, carries)
+    checkout = enclosing_checkout(me.place.path)
+    repo = checkout.common_dir if checkout else ""
+    session_id = me.parent_id or me.session_id
+    request = requests.Enqueue(session_id, me.place.path, route, body, repo, snapshot)
     # A later post must not overtake the ones that wait.
     if me.backlog and _enqueue(request):
         warn("earlier posts still wait for the board, so the relay will deliver this after them")

@@ -53,6 +53,7 @@ def identify(args: argparse.Namespace, hook: Fields | None = None) -> Speaker:
     if not os.path.isdir(folder):
         raise Failure(f"--cwd: {folder} is not a folder")
     place = shared_place(folder)
+    require_shared_session(session_id)
     if args.as_subagent:
         label = safe_line(args.as_subagent, 80).strip()
         return at_place(f"{session_id}:{label}", session_id, place)
@@ -69,6 +70,18 @@ def shared_place(folder: str) -> Place:
     """The folder's place, for the board. Raises if its repo is kept off the board."""
     sharing.require_shared(folder)
     return place_of(folder)
+
+
+def require_shared_session(session_id: str | None) -> None:
+    """Raises if the session's own repo is kept off the board, wherever the verb is run."""
+    if session_id is None:
+        return
+    answer = control.ask(requests.Sharing(session_id), requests.Consents)
+    if answer and sharing.any_is_off(answer.consents):
+        raise sharing.Withheld(
+            "nothing was sent, because standup.share in git's configuration "
+            "keeps this session's repo off the board"
+        )
 
 
 def find_session_id(given: str | None = None, hook: Fields | None = None) -> str | None:

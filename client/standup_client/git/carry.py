@@ -16,6 +16,7 @@ from standup_client.git.changes import moved, status_of
 from standup_client.git.checkout import Checkout, remote_of
 from standup_client.git.excludes import exclude
 from standup_client.git.run import git, try_git
+from standup_client.git.snapshot import Snapshot
 
 NETWORK_TIMEOUT = 60
 MAX_NAMED = 10
@@ -47,18 +48,13 @@ class Unsaved(NamedTuple):
     unpushed: int
 
 
-class Snapshot(NamedTuple):
-    ref: str
-    commit: str
-    left_behind: list[str]
-
-    def as_handoff(self) -> Handoff:
-        return Handoff(
-            ref=self.ref,
-            commit=self.commit,
-            left_behind=tuple(plain(path, 200) for path in self.left_behind[:MAX_NAMED]),
-            left_behind_count=len(self.left_behind),
-        )
+def handoff_of(snapshot: Snapshot) -> Handoff:
+    return Handoff(
+        ref=snapshot.ref,
+        commit=snapshot.commit,
+        left_behind=tuple(snapshot.left_behind),
+        left_behind_count=snapshot.left_behind_count,
+    )
 
 
 def unsaved_work(root: str) -> Unsaved:
@@ -67,9 +63,9 @@ def unsaved_work(root: str) -> Unsaved:
     return Unsaved(len(status.modified + status.untracked + status.nested), int(unpushed))
 
 
-def push_snapshot(checkout: Checkout, session_id: str, written: Collection[str]) -> Snapshot:
+def make_snapshot(checkout: Checkout, session_id: str, written: Collection[str]) -> Snapshot:
     """One commit on top of HEAD, built in a copy of the index, which holds all that is dirty."""
-    root, remote = checkout.root, _remote(checkout)
+    root = checkout.root
     status = status_of(root, in_submodules=True)
     taken = {*written, *moved(root, status.untracked)}.intersection(status.untracked)
     with tempfile.TemporaryDirectory() as folder:
@@ -92,19 +88,23 @@ def push_snapshot(checkout: Checkout, session_id: str, written: Collection[str])
         commit = git(
             root, "commit-tree", "--no-gpg-sign", *parents, "-m", "Parked work", tree, env=env
         )
-    ref = f"refs/standup/{_ref_name(session_id)}"
+    left_behind = status.nested + [path for path in status.untracked if path not in taken]
+    named = [plain(path, 200) for path in left_behind[:MAX_NAMED]]
+    return Snapshot(f"refs/standup/{_ref_name(session_id)}", commit, named, len(left_behind))
+
+
+def push_snapshot(folder: str, snapshot: Snapshot) -> None:
+    """`folder` is a worktree of the repo in which the snapshot was made, or its git folder."""
     options = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--force", "--")
-    git(root, "push", *options, remote, f"{commit}:{ref}", timeout=NETWORK_TIMEOUT)
-    return Snapshot(
-        ref, commit, status.nested + [path for path in status.untracked if path not in taken]
-    )
+    refspec = f"{snapshot.commit}:{snapshot.ref}"
+    git(folder, "push", *options, _remote(folder), refspec, timeout=NETWORK_TIMEOUT)
 
 
 def fetch_snapshot(checkout: Checkout, ref: str, commit: str) -> str:
     """The commit to restore. The names come from the board, so they are checked first."""
     if not (re.fullmatch(r"refs/standup/[\w-]+", ref) and re.fullmatch(r"[0-9a-f]{40,64}", commit)):
         raise Failure("the parked row does not name a snapshot that standup made")
-    root, remote = checkout.root, _remote(checkout)
+    root, remote = checkout.root, _remote(checkout.root)
     if not try_git(root, "cat-file", "-t", commit):
         options = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--")
         git(root, "fetch", *options, remote, ref, timeout=NETWORK_TIMEOUT)
@@ -133,8 +133,8 @@ def free_branch(root: str, wanted: str) -> str:
     return name
 
 
-def _remote(checkout: Checkout) -> str:
-    if remote := remote_of(checkout.root):
+def _remote(root: str) -> str:
+    if remote := remote_of(root):
         return remote[0]
     raise Failure("this repo has no remote")
 

@@ -41,7 +41,7 @@ class Loop:
             effects.Poll: poll,
             effects.Survey: survey,
             effects.GatherHandoff: gather_handoff,
-            effects.PushSnapshot: push_snapshot,
+            effects.PushSnapshot: partial(push_snapshot, connections),
             effects.Send: Uplink(name, connections).send,
             effects.CheckRules: partial(check_rules, connections),
         }

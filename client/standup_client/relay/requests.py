@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from standup_client.base.typed import Line
+from standup_client.git.snapshot import Snapshot
+from standup_client.sharing import Consent
 
 
 class Status(NamedTuple):
@@ -39,6 +41,12 @@ class Written(NamedTuple):
     root: str
 
 
+class Sharing(NamedTuple):
+    """Asks where the session's level is looked up. Answered by `Consents`."""
+
+    session_id: str
+
+
 class Enqueue(NamedTuple):
     """A verb's post, for the relay to deliver once the board is there. Answered by `Backlog`."""
 
@@ -46,8 +54,10 @@ class Enqueue(NamedTuple):
     root: str
     route: str
     body: dict[str, object]
-    # It parks the session, and a snapshot is to be pushed once the board has taken it.
-    carries: bool = False
+    # The git folder of the repo that `root` is in, which outlasts a worktree.
+    repo: str = ""
+    # It parks the session, and this is to be pushed once the board has taken it.
+    snapshot: Snapshot | None = None
 
 
 class Backlog(NamedTuple):
@@ -55,6 +65,12 @@ class Backlog(NamedTuple):
 
     posts: int = 0
     is_full: bool = False
+
+
+class Consents(NamedTuple):
+    """One for a session that the relay knows, and none for any other."""
+
+    consents: tuple[Consent, ...] = ()
 
 
 class Paths(NamedTuple):

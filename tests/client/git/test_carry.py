@@ -16,8 +16,10 @@ def work(machine, origin):
     return machine.clone(origin)
 
 
-def push(work):
-    return carry.push_snapshot(find_checkout(str(work)), "a", written=())
+def push(work, written=()):
+    snapshot = carry.make_snapshot(find_checkout(str(work)), "a", written)
+    carry.push_snapshot(str(work), snapshot)
+    return snapshot
 
 
 def carried(machine, origin):
@@ -62,7 +64,7 @@ def test_a_repo_with_no_commit_carries_what_the_agent_wrote(machine, origin):
     machine.git(machine.home, "init", "-q", "new")
     work = machine.write("new/b.py", "b").parent
     machine.git(work, "remote", "add", "origin", origin)
-    carry.push_snapshot(find_checkout(str(work)), "a", written=["b.py"])
+    push(work, written=["b.py"])
     assert carried(machine, origin) == ["b.py"]
 
 

@@ -71,6 +71,58 @@ def test_work_is_parked_later_and_only_then_carried(machine, user, link, tmp_pat
     )
 
 
+@pytest.fixture
+def carrier(machine, link, tmp_path):
+    """Makes a session with unsaved work, in a worktree of its own."""
+    machine.git(tmp_path, "clone", "-q", "--bare", machine.repo("seed", remote=None), "api.git")
+    repo = machine.clone(tmp_path / "api.git")
+
+    def start(session_id, **env):
+        agent = machine.agent(session_id, machine.worktree(repo, session_id), **env)
+        agent.prompt()
+        agent.write("src/a.py", "at the park")
+        return agent
+
+    return start
+
+
+@pytest.mark.parametrize("afterwards", ["stash", "worktree remove --force ."])
+@pytest.mark.parametrize("how", ["by hand", "at a limit"])
+def test_a_late_snapshot_holds_the_work_as_it_was_parked(
+    machine, user, link, carrier, tmp_path, how, afterwards
+):
+    agent = carrier("a", STANDUP_CARRY="1")
+    if how == "by hand":
+        agent.standup("park")
+    else:
+        agent.hook("StopFailure", error="rate_limit")
+        [saved] = machine.home.glob(".local/state/standup/relay-*.json")
+        eventually(lambda: '"dirty": 1' in saved.read_text())
+    machine.git(agent.cwd, *afterwards.split())
+    link.is_up = True
+    commit = eventually(lambda: user.expect("parked:a")["handoff"]["commit"])
+    assert machine.git(tmp_path / "api.git", "show", f"{commit}:src/a.py") == "at the park"
+
+
+@pytest.mark.parametrize("how", ["a status", "more work"])
+def test_work_that_was_taken_up_again_is_not_pushed(machine, user, link, carrier, tmp_path, how):
+    agent, witness = carrier("a"), carrier("witness")
+    agent.standup("park", "--carry")
+    if how == "a status":
+        agent.standup("status", "--step", "Back at it")
+    else:
+        agent.prompt()
+        agent.write("src/a.py", "after the park")
+    witness.standup("park", "--carry")
+    link.is_up = True
+    eventually(lambda: user.expect("parked:witness")["handoff"]["commit"])
+    [saved] = machine.home.glob(".local/state/standup/relay-*.json")
+    eventually(lambda: '"carries": []' in saved.read_text())
+    assert "parked:a" not in user.rows()
+    refs = machine.git(tmp_path / "api.git", "for-each-ref", "--format=%(refname)", "refs/standup")
+    assert refs == "refs/standup/witness"
+
+
 def test_in_a_sandbox_a_post_is_not_said_to_be_queued(machine, link):
     sandbox = {"CODEX_SANDBOX_NETWORK_DISABLED": "1"}
     result = machine.standup("status", "--session-id", "a", "--goal", "Add b", env=sandbox)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Union
 from standup_client.agents.events import Advice, AgentEvent, Watched
 from standup_client.git.actions import Action
 from standup_client.git.checkout import Checkout
+from standup_client.git.snapshot import Snapshot
 from standup_client.relay.core.events import HookReply, Login, VerbReply
 from standup_client.relay.protocol import Report
 from standup_client.relay.requests import Enqueue
@@ -61,13 +62,18 @@ class GatherHandoff(NamedTuple):
     agent: str
     # Where to look into what seems to be a usage limit. None for a crash.
     transcript: str | None
+    # If the work is to be carried: the untracked files that the agent's tools wrote.
+    written: tuple[str, ...] | None = None
 
 
 class PushSnapshot(NamedTuple):
     session_id: str
-    root: str
-    # The untracked files that the agent's tools wrote.
-    written: tuple[str, ...]
+    # Where the snapshot was made.
+    source: Consent
+    snapshot: Snapshot
+    # The board that has parked the work. Its token is added only as the push starts.
+    login: Login
+    parked_at: float
 
 
 class QueuedPost(NamedTuple):
@@ -76,7 +82,8 @@ class QueuedPost(NamedTuple):
     board: str
     queued_at: float
     request: Enqueue
-    written: tuple[str, ...] = ()
+    # Of the folder that it was posted from, and of its session. It is dropped if either is off.
+    consents: tuple[Consent, ...]
 
 
 class Outbound(NamedTuple):

@@ -11,6 +11,7 @@ from standup_client.git.actions import Action
 from standup_client.git.carry import Handoff
 from standup_client.git.checkout import Checkout, Place
 from standup_client.git.pulls import PullRequest
+from standup_client.git.snapshot import Snapshot
 from standup_client.relay import requests
 from standup_client.relay.protocol import Receipt, RuleCheck, Worktree
 from standup_client.transcripts.titles import Titles
@@ -171,12 +172,16 @@ class HandoffGathered(NamedTuple):
     handoff: Handoff
     # What looked like a usage limit was this instead.
     other_cause: str = ""
+    snapshot: Snapshot | None = None
 
 
 class SnapshotPushed(NamedTuple):
     session_id: str
-    # The fields that describe the snapshot. None if the push failed.
+    commit: str
+    # The fields that describe the snapshot. None if it was not pushed.
     handoff: Handoff | None
+    # The board could not say whether the work is still parked.
+    is_postponed: bool = False
 
 
 class PostDelivered(NamedTuple):

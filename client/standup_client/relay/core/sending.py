@@ -188,7 +188,7 @@ def _settle(state: State, sent: InFlight, receipt: Receipt) -> None:
     """Whatever was said of the session in that batch need not be said again."""
     session, session_id = sent.session, sent.session.session_id
     if sent.parking and sent.parking.handoff and session_id in receipt.parked:
-        parking.board_has_parked(state, session, sent.parking.handoff)
+        parking.board_has_parked(state, session, sent.parking.snapshot)
     if state.sessions.get(session_id) is not session:
         return
     if sent.question:

@@ -11,6 +11,7 @@ from standup_client.base.processes import Process
 from standup_client.base.redact import summary
 from standup_client.base.text import plain
 from standup_client.git.carry import Handoff
+from standup_client.git.snapshot import Snapshot
 from standup_client.relay.core.events import OwnSettings
 from standup_client.relay.core.progress import (
     MAIN,
@@ -60,6 +61,8 @@ class Parking(NamedTuple):
     since: float
     # None until git has been read.
     handoff: Handoff | None = None
+    # The work as it was then, if it is to be carried.
+    snapshot: Snapshot | None = None
 
 
 class Ending(NamedTuple):
@@ -103,7 +106,13 @@ class Session:
         origin, where = self.origin, self.where
         own_level = origin.settings.share
         return Consent(
-            where.root, own_level, origin.settings_since, where.visited, self.level == OFF
+            where.root,
+            own_level,
+            origin.settings_since,
+            where.visited,
+            self.level == OFF,
+            where.repo,
+            self.is_on_board,
         )
 
     def without_words(self) -> Session:

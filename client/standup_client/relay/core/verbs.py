@@ -20,6 +20,8 @@ def answer(state: State, call: VerbCalled) -> None:
         reply = requests.Backlog(len(posts.waiting(state)))
     elif isinstance(request, requests.Enqueue):
         reply = posts.enqueue(state, request)
+    elif isinstance(request, requests.Sharing):
+        reply = requests.Consents(posts.consents_of(state, request.session_id))
     elif isinstance(request, requests.Written):
         session = state.sessions.get(request.session_id)
         reply = requests.Paths(tuple(session.where.edited.get(request.root, ())) if session else ())

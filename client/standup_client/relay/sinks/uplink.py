@@ -78,7 +78,8 @@ class Uplink:
 def _deliver(board: Board, post: QueuedPost) -> bool:
     """False if it will never be taken. Raises if it may be, later."""
     request = post.request
-    if sharing.is_off(request.root):
+    if sharing.any_is_off(post.consents):
+        log.warning("dropped a post for %s: its repo is off the board, or gone", request.session_id)
         return False
     try:
         answer = board.call("POST", request.route, request.body, TIMEOUT)

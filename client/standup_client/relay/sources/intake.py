@@ -38,6 +38,7 @@ _REQUESTS: dict[str, type[Any]] = {
         requests.Moved,
         requests.Written,
         requests.Enqueue,
+        requests.Sharing,
     )
 }
 _BOARD = ("STANDUP_URL", "STANDUP_TOKEN")
