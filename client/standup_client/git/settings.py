@@ -86,7 +86,9 @@ def _repo_at(folder: str, start: str) -> Checkout | None:
     marker = os.path.join(folder, ".git")
     if not os.path.lexists(marker):
         return None
-    repo = enclosing_checkout(folder)
+    repo: Checkout | None = Checkout(folder, marker, marker)
+    if not os.path.isfile(f"{marker}/HEAD"):
+        repo = enclosing_checkout(folder)  # A linked worktree or a submodule has a pointer.
     if repo and repo.root == folder:
         return repo if not holds_home(folder) or _dotfiles_count(repo, start) else None
     # An empty `.git` folder is no repo. A closed one, or a pointer to nowhere, hides one.
