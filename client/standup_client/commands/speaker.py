@@ -13,8 +13,6 @@ from standup_client.base.errors import Failure
 from standup_client.base.loose import Fields
 from standup_client.base.redact import safe_line
 from standup_client.git.checkout import Place, place_of
-from standup_client.git.pulls import pull_request
-from standup_client.relay import control, requests
 
 
 class Speaker(NamedTuple):
@@ -25,6 +23,8 @@ class Speaker(NamedTuple):
     backlog: int = 0
 
     def whereabouts(self, wait_for_gh: float = 0) -> dict[str, object]:
+        from standup_client.git.pulls import pull_request
+
         place = self.place
         fields: dict[str, object] = {"machine": config.load().machine, **place._asdict()}
         pull = pull_request(place.path, place.repo_id, place.active_branch, wait_for_gh)
@@ -62,6 +62,8 @@ def identify(args: argparse.Namespace, hook: Fields | None = None) -> Speaker:
 
 def at_place(session_id: str, parent_id: str | None, place: Place) -> Speaker:
     """Tells the relay where the session is, which says more than the folder that hooks report."""
+    from standup_client.relay import control, requests
+
     backlog = control.ask(requests.Moved(session_id, place.path), requests.Backlog)
     return Speaker(session_id, parent_id, place, backlog.posts if backlog else 0)
 
@@ -95,6 +97,8 @@ def find_session_id(given: str | None = None, hook: Fields | None = None) -> str
 
 
 def _of_ancestor(preferred: list[str]) -> str | None:
+    from standup_client.relay import control, requests
+
     relay = control.ask(requests.Status(), requests.RelayStatus)
     if relay is None or not relay.sessions:
         return None
