@@ -20,6 +20,9 @@ class Shell(NamedTuple):
     mark: str = ""
     # Holds the folder that the session was started in, for its MCP servers.
     project_variable: str = ""
+    # For an agent whose commands may get another session's environment: the module whose
+    # `for_command(env)` gives the `STANDUP_` settings that are this one's.
+    settings_module: str = ""
     # Set in a sandbox that keeps commands from the board.
     sandbox_mark: str = ""
     # What to do about that, in words for the agent.
@@ -42,7 +45,8 @@ AGENTS = {
     ),
     "cursor": Shell(("CURSOR_CONVERSATION_ID",)),
     "codex": Shell(
-        ("CODEX_SESSION_ID", "CODEX_THREAD_ID"), sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED"
+        ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
+        sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED",
     ),
     "gemini": Shell(("GEMINI_SESSION_ID",), "GEMINI_CLI"),
 }

@@ -70,7 +70,9 @@ class AgentEvent(NamedTuple):
     headless: bool = False
     # No hook tells of this agent's prompts, so work under a new `turn` is the sign of one.
     implies_prompt: bool = False
-    # It may come from a subagent that names no parent, so it makes no row of its own.
+    # The session has several folders open, and its row goes to `cwd`, even in another repo.
+    moves: bool = False
+    # It may come from a subagent that names no parent, so it makes no row beside a possible one.
     known_only: bool = False
     # At a stop: others may be running that `background` cannot name. Their own hooks end them.
     has_unlisted: bool = False

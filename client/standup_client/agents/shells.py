@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from importlib import import_module
 
 from standup_client.agents import AGENTS
 
@@ -41,6 +42,16 @@ def sandbox_remedy() -> str:
 def project_folder() -> str:
     variables = filter(_is_set, (shell.project_variable for shell in AGENTS.values()))
     return next((os.environ[name] for name in variables), "") or os.getcwd()
+
+
+def adopt_own_settings() -> None:
+    """Replaces the `STANDUP_` settings that this command has inherited from another session."""
+    for shell in AGENTS.values():
+        if shell.settings_module and any(map(_is_set, shell.session_variables)):
+            own = import_module(shell.settings_module).for_command(os.environ)
+            for name in [name for name in os.environ if name.startswith("STANDUP_")]:
+                del os.environ[name]
+            os.environ.update(own)
 
 
 def _is_set(name: str) -> bool:

@@ -64,7 +64,8 @@ class Replay:
 
 
 def _recognise(path: str) -> tuple[Adapter, Opening]:
-    for adapter in ADAPTERS.values():
+    # The first agent's files have no header, so its reader may take another's for its own.
+    for adapter in reversed(ADAPTERS.values()):
         if adapter.reader:
             lines = _lines(LineFile(os.path.dirname(path), path, from_start=True))
             if opening := adapter.reader.opening(path, islice(lines, MAX_OPENING_LINES)):

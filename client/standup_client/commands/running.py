@@ -91,6 +91,7 @@ def harmlessly(consequence: str = "") -> Iterator[None]:
 
 def _dispatch(verb: str, arguments: list[str]) -> int:
     if verb in VERBS:
+        shells.adopt_own_settings()
         module = import_module(f"standup_client.commands.{VERBS[verb][0]}")
         command = getattr(module, verb, None) or getattr(module, f"{verb}_")
         return int(command(Parser(verb, arguments)))

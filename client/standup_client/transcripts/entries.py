@@ -58,3 +58,8 @@ def as_id(text: str) -> str:
     if len(text) <= 100 and text.isascii() and text.isprintable():
         return text
     return f"#{zlib.crc32(text.encode(errors='backslashreplace')):x}"
+
+
+def of_kind(stub: Entry, kind: str) -> Entry:
+    """An entry of this kind, from a stub that has a record's id, time and agent."""
+    return stub._replace(id=f"{kind}:{stub.id}", kind=kind)

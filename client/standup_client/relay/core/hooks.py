@@ -55,13 +55,20 @@ def _session_for(state: State, heard: HookHeard) -> Session | None:
     departure = departure_of(known) if known else state.departed.get(event.session_id)
     if departure and not _begins_again(departure, heard):
         return None
-    if event.known_only or not (heard.folder.root or event.kind is Kind.END):
+    if event.known_only and not departure and _has_possible_parent(state, heard):
+        return None
+    if not (heard.folder.root or event.kind is Kind.END):
         return None
     session = Session(event.session_id, heard.agent, Whereabouts.starting_in(heard.folder))
     session.is_on_board = bool(known and known.is_on_board)
     state.add(session)
     state.mailboxes[session.session_id].ask(greet=True)
     return session
+
+
+def _has_possible_parent(state: State, heard: HookHeard) -> bool:
+    """A subagent may work in any folder, and go on after its parent's turn has ended."""
+    return any(other.agent == heard.agent for other in state.live())
 
 
 def _begins_again(departure: Departure, heard: HookHeard) -> bool:
@@ -98,6 +105,8 @@ def _go_on(state: State, session: Session, heard: HookHeard) -> None:
     progress = session.attach(heard.process)
     root = where.root
     if event.agent_id == MAIN:
+        if event.moves:
+            where.change_repo(heard.folder)
         where.enter(heard.folder)
         if event.kind is Kind.TOOL_END and event.tool.edits and heard.files:
             where.move_to(where.worktree_of(heard.files[0]))

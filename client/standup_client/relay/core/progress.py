@@ -109,6 +109,7 @@ class Progress:
             self._fail(event)
         elif kind is Kind.SUBAGENT_START:
             self._start_subagent(event)
+            self._describe_subagent(event.agent_id, event.description)
         elif kind is Kind.SUBAGENT_STOP and not is_main:
             self._end_subagent(event.agent_id)
 

@@ -15,7 +15,7 @@ MAX_VISITED = 20
 class Whereabouts:
     # Its worktree, or its folder outside any repo.
     root: str
-    # The repo's own folder, which all its worktrees share. A session never leaves its repo.
+    # The repo's own folder, which all its worktrees share. Only `change_repo` leaves it.
     repo: str = ""
     # Where hooks last said that it was, and the last such worktree of its own repo.
     cwd: str = ""
@@ -45,6 +45,15 @@ class Whereabouts:
             self.home = folder.root
         elif folder.checkout and folder.root not in self.visited:
             self.visited = (*self.visited, folder.root)[:MAX_VISITED]
+
+    def change_repo(self, folder: Folder) -> None:
+        """Goes to this folder if it is in another repo. The one that it leaves has been visited."""
+        if folder.checkout is None or self.repo in ("", folder.checkout.common_dir):
+            return
+        self.visited = tuple(dict.fromkeys((self.root, *self.visited)))[:MAX_VISITED]
+        self.repo = folder.checkout.common_dir
+        self.root = self.cwd = self.home = folder.root
+        self.edited = {}
 
     def move_to(self, checkout: Checkout | None) -> bool:
         """False for what is no worktree of its repo."""
