@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from standup_client.base.loose import Fields
 
 # These can block, so they are never wired. They come when Cursor runs Claude Code's hooks.
 _BORROWED = {"beforeSubmitPrompt": Kind.PROMPT, "preToolUse": Kind.TOOL_START}
+# There, no answer may be taken for a refusal, and `"permission": "allow"` for an approval.
+_NO_OPINION: dict[str, dict[str, object]] = {
+    "beforeSubmitPrompt": {"continue": True},
+    "preToolUse": {},
+}
 
 
 class Cursor(Adapter):
@@ -40,13 +46,16 @@ class Cursor(Adapter):
         self, event: AgentEvent, payload: Fields, env: Mapping[str, str]
     ) -> AgentEvent | None:
         is_work = event.kind in (Kind.WAKE, Kind.TOOL_START, Kind.TOOL_END)
+        roots = payload.texts("workspace_roots")
+        root = _root_of(event, roots)
         event = event._replace(
             session_id=payload.text("conversation_id") or event.session_id,
-            cwd=event.cwd or next(iter(payload.texts("workspace_roots")), ""),
+            cwd=root or event.cwd or _first_repo(roots),
+            moves=bool(root and event.tool.edits),
             text=payload.text("prompt"),
             turn=payload.text("generation_id"),
             implies_prompt=is_work,
-            # A subagent has an id of its own and never a stop. Its one mark is no transcript.
+            # A subagent has an id of its own, no stop and no transcript. A chat may have none too.
             known_only=is_work and not event.transcript,
         )
         if event.kind is Kind.STOP and payload.text("status") == "error":
@@ -70,6 +79,8 @@ class Cursor(Adapter):
         return event.hook in ("sessionStart", "postToolUse")
 
     def reply(self, event: AgentEvent, advice: Advice | None) -> dict[str, object] | None:
+        if event.hook in _NO_OPINION:
+            return _NO_OPINION[event.hook]
         return {"additional_context": advice.text} if advice and not advice.deny else None
 
     def process(self, env: Mapping[str, str]) -> None:
@@ -87,6 +98,23 @@ class Cursor(Adapter):
 
     def entry(self, command: str) -> dict[str, object]:
         return {"command": command}
+
+
+def _root_of(event: AgentEvent, roots: list[str]) -> str:
+    """Of a workspace with several folders, the one that holds the tool's file."""
+    paths = event.tool.edits or event.tool.reads
+    if len(roots) < 2 or not paths:
+        return ""
+    holding = [root for root in roots if paths[0].startswith(os.path.join(root, ""))]
+    return max(holding, key=len, default="")
+
+
+def _first_repo(roots: list[str]) -> str:
+    """A workspace may begin with a plain folder, such as one of notes."""
+    if len(roots) > 1:
+        repos = [root for root in roots if os.path.exists(os.path.join(root, ".git"))]
+        roots = repos or roots
+    return next(iter(roots), "")
 
 
 ADAPTER = Cursor()

@@ -15,7 +15,7 @@ from typing import Any
 
 from standup_client import hook
 from standup_client.agents.adapter import Adapter
-from standup_client.agents.events import Advice, AgentEvent
+from standup_client.agents.events import Advice, AgentEvent, Kind
 from standup_client.agents.registry import adapter_for
 from standup_client.api.board import encode
 from standup_client.base import typed
@@ -42,6 +42,8 @@ _REQUESTS: dict[str, type[Any]] = {
     )
 }
 _BOARD = ("STANDUP_URL", "STANDUP_TOKEN")
+# Marks a forwarded hook that only tells a relay that its session has gone to another board.
+_LEAVING = "leaving"
 
 # Sends the answer, and hangs up.
 Respond = Callable[[bytes], None]
@@ -51,6 +53,8 @@ class Intake:
     def __init__(self, emit: Emit, statusline: Callable[[bytes], bytes]) -> None:
         self._emit = emit
         self._statusline = statusline
+        # For each session whose settings are not its hooks': the board that it was last sent to.
+        self._boards: dict[str, dict[str, str]] = {}
 
     def listen(self, listener: socket.socket, stopping: threading.Event) -> None:
         """Returns once it is stopping and nobody is left waiting to be heard."""
@@ -96,23 +100,48 @@ class Intake:
             return
         adapter = adapter_for(env.get("agent", ""), payload, env)
         event = adapter.parse(payload, env) if adapter else None
-        if adapter is None or event is None or not payloads.is_sound(event):
+        if adapter is None or event is None:
             respond(b"")
             return
+        if not payloads.is_sound(event):
+            _answer_hook(respond, adapter, event, None)
+            return
         event = event._replace(at=float(env.get("at") or time.time()))
-        if "forwarded" not in env:
-            own_env = _with_settings(env, adapter.own_settings(event, env))
-            if any(own_env.get(name, "") != env.get(name, "") for name in _BOARD):
-                _forward(own_env, body, respond)
+        if env.get("forwarded") == _LEAVING:
+            event = AgentEvent(Kind.END, event.session_id, event.at)
+        settings = env if "forwarded" in env else adapter.own_settings(event, env)
+        if settings is not env:
+            own_env = _with_settings(env, settings)
+            self._leave_earlier_board(event, env, own_env, body)
+            if _board_of(own_env) != _board_of(env):
+                _forward({**own_env, "forwarded": "1"}, body, respond)
                 return
             env = own_env
         reply = partial(_answer_hook, respond, adapter, event)
         self._emit(payloads.heard(adapter, event, env, hash(body), reply))
 
+    def _leave_earlier_board(
+        self, event: AgentEvent, env: Mapping[str, str], own_env: Mapping[str, str], body: bytes
+    ) -> None:
+        """Ends a session's row on its last board, when it is taken up with another's settings."""
+        board = _board_of(own_env)
+        earlier = self._boards.pop(event.session_id, board)
+        if event.kind is not Kind.END:
+            self._boards[event.session_id] = board
+        if earlier == board:
+            return
+        goodbye = {**env, **earlier, "forwarded": _LEAVING}
+        if earlier == _board_of(env):
+            self._hear_hook(goodbye, body, lambda answer: None)
+        else:
+            _forward(goodbye, body, lambda answer: None)
+
+
+def _board_of(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: env.get(name, "") for name in _BOARD}
+
 
 def _with_settings(env: Mapping[str, str], settings: Mapping[str, str]) -> Mapping[str, str]:
-    if settings is env:
-        return env
     kept = {name: value for name, value in env.items() if not name.startswith("STANDUP_")}
     own = {name: value for name, value in settings.items() if name.startswith("STANDUP_")}
     return {**kept, **own}
@@ -126,7 +155,7 @@ def _forward(env: Mapping[str, str], body: bytes, respond: Respond) -> None:
         return
     relay = hook.reach(fields)
     relay.settimeout(CALLER_TIMEOUT)
-    hook.send(relay, {**fields, b"forwarded": b"1"}, [body])
+    hook.send(relay, fields, [body])
 
     def pass_answer_back() -> None:
         answer = b""
