@@ -38,3 +38,17 @@ def test_without_proc_a_later_process_with_the_same_pid_is_not_taken_for_it(mach
     process = processes.look_up(machine.start("sleep", "3600").pid)
     assert system.has_start(process, "", alive_at=time.time() + 1)
     assert not system.has_start(process, "", alive_at=time.time() - 60)
+
+
+def test_a_macs_account_of_a_process_gives_its_arguments_and_environment():
+    count = (3).to_bytes(4, sys.byteorder)
+    data = count + b"/opt/bin/codex\0\0\0codex\0\0a b\0PWD=/my work\0SHARE=a=b c\0\0"
+    env = {"PWD": "/my work", "SHARE": "a=b c"}
+    assert system.parse_procargs(data) == (["codex", "", "a b"], env, "/my work")
+
+
+def test_without_proc_processes_are_found_by_name(machine, monkeypatch):
+    monkeypatch.setattr(system, "HAS_PROC", False)
+    child = machine.start("sleep", "3600")
+    assert child.pid in [process.pid for process in system.named("sleep")]
+    assert child.pid not in [process.pid for process in system.named("python")]

@@ -1,7 +1,14 @@
 """The real Codex CLI, on a scratch machine, against a scripted model."""
 
+import contextlib
+import json
+import os
 import shlex
+import shutil
+import signal
+import time
 
+from standup_client.base import processes
 from tests.support.claude import KEY, NO_NETWORK
 from tests.support.tools import npm_tool
 from tests.support.waiting import eventually
@@ -38,12 +45,36 @@ class CodexCli:
         # Its commands run in a login shell, where /etc/profile may reset the PATH.
         machine.write(".bash_profile", f"PATH={shlex.quote(machine.env['PATH'])}\n")
 
-    def headless(self, cwd, prompt):
-        return self.machine.start(self.program, "exec", prompt, cwd=cwd, env=self.env)
+    def headless(self, cwd, *arguments, **env):
+        env = {**self.env, **env}
+        return self.machine.start(self.program, "exec", *arguments, cwd=cwd, env=env)
 
-    def interactive(self, cwd):
-        """Without its background server, which would outlive the test."""
-        return self.machine.terminal(self.program, "--no-daemon", cwd=cwd, env=self.env)
+    def interactive(self, cwd, *arguments):
+        """Without its background server."""
+        return self.with_server(cwd, *arguments, "--no-daemon")
+
+    def with_server(self, cwd, *arguments, **env):
+        """As people start it. The server outlives its terminals, so the caller must `close`."""
+        return self.machine.terminal(self.program, *arguments, cwd=cwd, env={**self.env, **env})
+
+    def close(self):
+        """Stops the background server and its updater, by the ids in this machine's own files."""
+        folder = self.machine.home / ".codex"
+        for name in ("daemon-updater.pid", "daemon.pid"):
+            with contextlib.suppress(FileNotFoundError):
+                pid = json.loads((folder / "app-server-daemon" / name).read_text())["pid"]
+                for process in processes.family(pid):
+                    with contextlib.suppress(ProcessLookupError):
+                        os.kill(process.pid, signal.SIGKILL)
+        # The server runs from a copy of the whole program.
+        shutil.rmtree(folder / "packages", ignore_errors=True)
+
+
+def say(terminal, text):
+    terminal.type(text)
+    terminal.expect(text)
+    time.sleep(0.3)  # An Enter that comes at once is taken for part of a paste.
+    terminal.press("Enter")
 
 
 def trust_hooks(terminal):

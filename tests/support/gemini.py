@@ -27,10 +27,11 @@ class GeminiCli:
         settings = json.dumps(_SETTINGS, indent=2)
         machine.write(".gemini/settings.json", f"// It allows comments here.\n{settings}\n")
 
-    def headless(self, cwd, prompt):
-        return self.machine.start(self.program, "--prompt", prompt, cwd=cwd, env=self.env)
+    def headless(self, cwd, prompt, *arguments):
+        command = (self.program, *arguments, "--prompt", prompt)
+        return self.machine.start(*command, cwd=cwd, env=self.env)
 
-    def interactive(self, cwd):
-        terminal = self.machine.terminal(self.program, cwd=cwd, env=self.env)
+    def interactive(self, cwd, *arguments):
+        terminal = self.machine.terminal(self.program, *arguments, cwd=cwd, env=self.env)
         terminal.expect("Type your message", 60)
         return terminal

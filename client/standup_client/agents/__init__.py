@@ -46,6 +46,7 @@ AGENTS = {
     "cursor": Shell(("CURSOR_CONVERSATION_ID",)),
     "codex": Shell(
         ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
+        settings_module="standup_client.agents.codex.settings",
         sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED",
     ),
     "gemini": Shell(("GEMINI_SESSION_ID",), "GEMINI_CLI"),

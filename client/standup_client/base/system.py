@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 HAS_PROC = os.path.exists("/proc/self/stat")
 SCUTIL = "/usr/sbin/scutil"
+_CTL_KERN, _KERN_PROCARGS2 = 1, 49
 
 
 class Process(NamedTuple):
@@ -19,6 +20,14 @@ class Process(NamedTuple):
     started: str
     parent: int
     name: str
+
+
+class Invocation(NamedTuple):
+    """How a process was started."""
+
+    arguments: list[str]
+    env: dict[str, str]
+    cwd: str
 
 
 @cache
@@ -59,7 +68,7 @@ def recall(pid: int) -> Process | None:
     return _recently(pid, int(time.time() // 30)) if _exists(pid) else None
 
 
-def _start_time(process: Process) -> float:
+def start_time(process: Process) -> float:
     """In seconds since the epoch, to within a second."""
     if not HAS_PROC:
         import calendar
@@ -86,16 +95,71 @@ def has_start(process: Process, ticks: str, alive_at: float) -> bool:
     """
     if HAS_PROC and ticks.isdecimal():
         return process.started == ticks
-    return not alive_at or _start_time(process) <= alive_at + 1
+    return not alive_at or start_time(process) <= alive_at + 1
 
 
 def parents() -> dict[int, int]:
     """The parent of every process, by pid."""
     if HAS_PROC:
-        everyone = (_from_proc(int(name)) for name in os.listdir("/proc") if name.isdecimal())
-        return {process.pid: process.parent for process in everyone if process}
+        return {process.pid: process.parent for process in _all_from_proc()}
     table = subprocess.run(["/bin/ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True)
     return {int(pid): int(parent) for pid, parent in map(bytes.split, table.stdout.splitlines())}
+
+
+def named(prefix: str) -> list[Process]:
+    """Every process whose program has a name that begins so."""
+    if HAS_PROC:
+        return [process for process in _all_from_proc() if process.name.startswith(prefix)]
+    table = subprocess.run(["/bin/ps", "-A", "-o", "pid=", "-o", "ucomm="], capture_output=True)
+    rows = (line.strip().partition(" ") for line in os.fsdecode(table.stdout).splitlines())
+    pids = [int(pid) for pid, _, name in rows if name.strip().startswith(prefix)]
+    return list(filter(None, map(recall, pids)))
+
+
+def invocation(pid: int) -> Invocation | None:
+    """None if the process has ended, or is another user's."""
+    try:
+        if not HAS_PROC:
+            return parse_procargs(_procargs(pid))
+        if os.stat(f"/proc/{pid}").st_uid != os.getuid():
+            return None
+        with open(f"/proc/{pid}/cmdline", "rb") as file:
+            arguments = os.fsdecode(file.read()).split("\0")[:-1]
+        with open(f"/proc/{pid}/environ", "rb") as file:
+            variables = os.fsdecode(file.read()).split("\0")
+        return Invocation(arguments, _as_environment(variables), os.readlink(f"/proc/{pid}/cwd"))
+    except OSError:
+        return None
+
+
+def parse_procargs(data: bytes) -> Invocation:
+    """Reads what macOS gives: a count, the program, padding, the arguments and the environment."""
+    count = int.from_bytes(data[:4], sys.byteorder)
+    after_program = data[4:].partition(b"\0")[2]
+    words = os.fsdecode(after_program.lstrip(b"\0")).split("\0")
+    env = _as_environment(words[count:])
+    return Invocation(words[:count], env, env.get("PWD", ""))
+
+
+def _procargs(pid: int) -> bytes:
+    """`ps` would run the variables together, so that a value with a space could not be read."""
+    import ctypes
+
+    name = (ctypes.c_int * 3)(_CTL_KERN, _KERN_PROCARGS2, pid)
+    size = ctypes.c_size_t(os.sysconf("SC_ARG_MAX"))
+    buffer = ctypes.create_string_buffer(size.value)
+    if ctypes.CDLL(None).sysctl(name, 3, buffer, ctypes.byref(size), None, ctypes.c_size_t(0)):
+        raise ProcessLookupError(pid)
+    return buffer.raw[: size.value]
+
+
+def _as_environment(variables: list[str]) -> dict[str, str]:
+    return dict(variable.partition("=")[::2] for variable in variables if variable)
+
+
+def _all_from_proc() -> list[Process]:
+    everyone = (_from_proc(int(name)) for name in os.listdir("/proc") if name.isdecimal())
+    return list(filter(None, everyone))
 
 
 def _from_proc(pid: int) -> Process | None:

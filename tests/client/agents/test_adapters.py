@@ -55,7 +55,7 @@ def test_codex_reads_only_the_files_that_its_command_prints(tmp_path, command, r
 
 
 def test_init_and_the_manual_give_the_same_codex_rule():
-    assert snippet("agents.md", "prefix_rule").strip() == RULE
+    assert snippet("agents/codex.md", "prefix_rule").strip() == RULE
 
 
 @pytest.mark.parametrize(
