@@ -2,11 +2,10 @@
 
 import os
 import signal
-import time
 
 import pytest
 
-from tests.support.codex import CodexCli, trust_hooks
+from tests.support.codex import CodexCli, say, trust_hooks
 from tests.support.dialects import GeminiModel, ResponsesModel
 from tests.support.gemini import GeminiCli
 from tests.support.model import Gate, use
@@ -23,13 +22,6 @@ def repo(desk, user):
     coworker.write("src/a.py", "a = 2\n")
     user.expect("coworker", files=["src/a.py"])
     return repo
-
-
-def say(terminal, text):
-    terminal.type(text)
-    terminal.expect(text)
-    time.sleep(0.3)  # An Enter that comes at once is taken for part of a paste.
-    terminal.press("Enter")
 
 
 def rows_of(user, agent):
@@ -81,7 +73,7 @@ def test_codex_is_on_the_board_once_its_hooks_are_trusted(desk, user, repo):
         user.expect_gone(me)
 
         desk.standup("doctor", cwd=worktree)
-        desk.write(".codex/rules/standup.rules", snippet("agents.md", "prefix_rule"))
+        desk.write(".codex/rules/standup.rules", snippet("agents/codex.md", "prefix_rule"))
         process = codex.headless(worktree, "[[allowed]]")
         ending.wait()
         [me] = eventually(lambda: rows_of(user, "codex"))
@@ -96,7 +88,7 @@ def test_gemini_is_wired_globally_where_it_is_installed(desk, user, repo):
         gemini = GeminiCli(desk, model)
         gemini.env["CLAUDE_CODE_SESSION_ID"] = "coworker"  # As if that session had started it.
         assert "Gemini CLI" in desk.standup("init", "--global").stdout
-        desk.write(".gemini/policies/standup.toml", snippet("agents.md", "[[rule]]"))
+        desk.write(".gemini/policies/standup.toml", snippet("agents/gemini.md", "[[rule]]"))
         busy, ending = Gate(), Gate()
         model.scripts = {
             "work": [

@@ -8,14 +8,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from standup_client.agents.adapter import Adapter, Scope
-from standup_client.agents.events import Advice, AgentEvent, Kind, Tool
+from standup_client.agents.events import Advice, AgentEvent, Kind, Limit, Tool, Watched
+from standup_client.agents.gemini import chats
+from standup_client.agents.gemini.records import ACTIONS, GeminiReader
+from standup_client.base import system
 from standup_client.base.loose import Fields
+from standup_client.transcripts.entries import EDIT, READ, RUN
 
 _QUESTIONS = {"ask_user": "a question", "exit_plan_mode": "plan approval"}
 _PERMISSIONS = {"exec": "permission: shell", "edit": "permission: edit"}
 _CANCELLED = re.compile(r"(?:<untrusted_context>\s*)?Command was cancelled by user")
-# Headless, what a hook said at the start comes back as the beginning of the prompt.
-_HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 
 
 class Gemini(Adapter):
@@ -33,12 +35,20 @@ class Gemini(Adapter):
     carries_notices = frozenset({Kind.START, Kind.PROMPT, Kind.TOOL_END})
     one_session_per_process = True
     allows_comments = True
+    reader = GeminiReader
 
     def refine(
         self, event: AgentEvent, payload: Fields, env: Mapping[str, str]
     ) -> AgentEvent | None:
+        if event.kind is Kind.START and event.resumed:
+            return event._replace(transcript=chats.resumed_file(event.transcript))
+        if event.kind is Kind.STOP:
+            # An error of the API ends the turn with the same hook as a reply does.
+            ending = chats.ending(event.transcript)
+            if ending and ending.kind in (Kind.FAIL, Kind.LIMIT):
+                return event._replace(kind=ending.kind, text=ending.problem)
         if event.kind is Kind.PROMPT:
-            prompt = _HOOK_CONTEXT.sub("", payload.text("prompt"))
+            prompt = chats.without_context(payload.text("prompt"))
             return event._replace(text=prompt, turn=payload.text("timestamp"))
         if event.kind is Kind.ASK:
             dialog = payload.child("details").text("type")
@@ -47,23 +57,40 @@ class Gemini(Adapter):
             return event._replace(text=reason) if is_dialog else None
         result = payload.child("tool_response").text("llmContent")
         if event.tool.command and _CANCELLED.match(result):
-            return event._replace(kind=Kind.STOP)  # The only trace that Esc leaves.
+            return event._replace(kind=Kind.STOP)
         return event._replace(text=payload.text("prompt_response"))
 
     def tool(self, payload: Fields) -> Tool:
         name, arguments = payload.text("tool_name"), payload.child("tool_input")
-        path = arguments.text("file_path")
+        path, action = arguments.text("file_path"), ACTIONS.get(name)
         return Tool(
             name,
-            reads=(path,) if path and name == "read_file" else (),
-            edits=(path,) if path and name in ("write_file", "replace") else (),
-            command=arguments.text("command") if name == "run_shell_command" else "",
+            reads=(path,) if path and action == READ else (),
+            edits=(path,) if path and action == EDIT else (),
+            command=arguments.text("command") if action == RUN else "",
             failed=bool(payload.child("tool_response").raw.get("error")),
         )
 
     def settings_file(self, scope: Scope, root: Path) -> Path:
-        home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
-        return (home if scope is Scope.GLOBAL else root) / ".gemini" / "settings.json"
+        if scope is Scope.GLOBAL:
+            return Path(self.folder(os.environ), "settings.json")
+        return root / ".gemini" / "settings.json"
+
+    def folder(self, env: Mapping[str, str]) -> str:
+        return os.path.join(env.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+
+    def poll(self, watched: Watched) -> list[AgentEvent]:
+        """Finds Esc and a refusal, which fire no hook."""
+        ending = chats.ending(watched.transcript)
+        process = ending and system.recall(watched.pid)
+        # A resumed conversation still ends as its last run did.
+        if not (ending and process) or ending.at < system.start_time(process):
+            return []
+        return [AgentEvent(ending.kind, watched.session_id, ending.at, text=ending.problem)]
+
+    def limit(self, transcript: str) -> Limit | None:
+        ending = chats.ending(transcript)
+        return Limit(resets_at=ending.resets_at) if ending else None
 
     def switched_off(self, path: Path, settings: Fields) -> str:
         switches = settings.child("hooksConfig")
