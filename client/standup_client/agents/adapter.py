@@ -64,6 +64,8 @@ class Adapter(ABC):
     announces_tools = True
     # What reads its transcripts. Without one, its timeline is made from its hooks.
     reader: type[Reader] | None = None
+    # Its `settings_file` is standup's alone, such as a plugin, and `own_file` gives all its text.
+    has_own_file = False
 
     def parse(self, payload: Fields, env: Mapping[str, str]) -> AgentEvent | None:
         hook = payload.text("hook_event_name")
@@ -188,6 +190,10 @@ class Adapter(ABC):
     def entry(self, command: str) -> dict[str, object]:
         """What goes into the settings file's list for each hook. Some warn at more than 3 s."""
         return {"hooks": [{"type": "command", "command": command, "timeout": 3}]}
+
+    def own_file(self, command: str) -> str:
+        """The text of a file that runs this command, which it must hold as a JSON string."""
+        raise NotImplementedError
 
     def reply(self, event: AgentEvent, advice: Advice | None) -> dict[str, object] | None:
         if advice is None:

@@ -26,8 +26,8 @@ from standup_client.git.run import try_git
 from standup_client.relay import control, requests
 from standup_client.wiring import plugin
 from standup_client.wiring.accounts import command_for, is_reporting
-from standup_client.wiring.hooks import is_shared, wired_commands
-from standup_client.wiring.jsonfile import JsonFile
+from standup_client.wiring.hookfile import HookFile, open_hook_file
+from standup_client.wiring.hooks import is_shared
 from standup_client.wiring.launcher import Copy, is_genuine
 from standup_client.wiring.project import Project
 
@@ -119,10 +119,10 @@ class _Wiring:
         files = []
         for path in scopes:
             try:
-                files.append(JsonFile(path, adapter.allows_comments))
+                files.append(open_hook_file(adapter, path))
             except Failure as failure:
                 yield Check("wiring", Outcome.FAIL, str(failure))
-        wired = [file for file in files if wired_commands(file.data)]
+        wired = [file for file in files if file.commands]
         yield from (self._of_file(adapter, scopes[file.path], file) for file in wired)
         by_plugin = plugin.installed_command(adapter, files)
         if by_plugin:
@@ -133,7 +133,7 @@ class _Wiring:
         self._wired_agents.add(adapter.name)
         for file in wired:
             # No fault: the agent asks by itself, the next time that it starts.
-            if distrust := adapter.distrust(file.path, wired_commands(file.data)):
+            if distrust := adapter.distrust(file.path, file.commands):
                 yield Check("wiring", Outcome.NOTE, distrust)
         for remark in adapter.remarks():
             yield Check("wiring", Outcome.NOTE, remark)
@@ -141,8 +141,8 @@ class _Wiring:
             if switch := adapter.switched_off(file.path, Fields(file.data)):
                 yield Check("wiring", Outcome.FAIL, switch)
 
-    def _of_file(self, adapter: Adapter, scope: Scope, file: JsonFile) -> Check:
-        path, wired = file.path, wired_commands(file.data)
+    def _of_file(self, adapter: Adapter, scope: Scope, file: HookFile) -> Check:
+        path, wired = file.path, file.commands
         if scope is not Scope.GLOBAL:
             scope = Scope.SHARED if is_shared(path) else Scope.LOCAL
         flag = "" if scope is Scope.LOCAL else f" --{scope.value}"
@@ -158,6 +158,9 @@ class _Wiring:
         self.commands.update(commands)
         if gone := _first_missing_path(commands):
             return Check("wiring", Outcome.NOTE, f"{path} names {gone}, which has gone; {remedy}")
+        if file.is_outdated:
+            detail = f"{path} was edited, or is from another release; {remedy}"
+            return Check("wiring", Outcome.NOTE, detail)
         return Check("wiring", Outcome.OK, f"{adapter.title}, in {path}")
 
 

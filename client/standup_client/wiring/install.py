@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.agents.registry import ADAPTERS
-from standup_client.wiring.hooks import add_hooks, is_shared
+from standup_client.wiring.hookfile import HookFile, open_hook_file
+from standup_client.wiring.hooks import is_shared
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.launcher import hook_command
 from standup_client.wiring.mcp import add_mcp
@@ -47,20 +48,20 @@ class Installer:
                 self._project.reveal(self._written)
         return list(dict.fromkeys(placed))
 
-    def _edits(self) -> Iterator[tuple[str, JsonFile]]:
+    def _edits(self) -> Iterator[tuple[str, HookFile | JsonFile]]:
         scope = self._scope
         for root in self._roots:
             agents = []
             for adapter in self._adapters:
-                file = JsonFile(adapter.settings_file(scope, root), adapter.allows_comments)
+                file = open_hook_file(adapter, adapter.settings_file(scope, root))
                 if not (self._local and is_shared(file.path)):
-                    add_hooks(file, adapter, hook_command(adapter.name, scope is Scope.SHARED))
+                    file.wire(hook_command(adapter.name, scope is Scope.SHARED))
                     agents.append(adapter)
                 yield adapter.title, file
-            for file in add_mcp(scope, root, agents):
-                yield "MCP tools", file
+            for servers in add_mcp(scope, root, agents):
+                yield "MCP tools", servers
 
-    def _save(self, what: str, file: JsonFile) -> Placed:
+    def _save(self, what: str, file: HookFile | JsonFile) -> Placed:
         if self._local and (is_shared(file.path) or self._project.is_tracked(file.path)):
             return Placed(what, file.path, _IN_GIT if file.is_changed else "")
         file.save()

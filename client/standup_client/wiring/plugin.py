@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from standup_client.agents.adapter import Adapter
 from standup_client.base.loose import Fields
-from standup_client.wiring.jsonfile import JsonFile
+from standup_client.wiring.hookfile import HookFile
 from standup_client.wiring.launcher import guarded
 
 
-def installed_command(adapter: Adapter, settings: Sequence[JsonFile]) -> str:
+def installed_command(adapter: Adapter, settings: Sequence[HookFile]) -> str:
     """The hook of the installed copy, if these of the agent's settings turn the plugin on."""
     if not any(adapter.has_plugin(Fields(file.data)) for file in settings):
         return ""

@@ -9,7 +9,8 @@ from pathlib import Path
 from standup_client.agents.adapter import Adapter, Scope
 from standup_client.agents.registry import ADAPTERS
 from standup_client.base.errors import Failure
-from standup_client.wiring.hooks import is_shared, is_wired, remove_hooks
+from standup_client.wiring.hookfile import HookFile, open_hook_file
+from standup_client.wiring.hooks import is_shared, is_wired
 from standup_client.wiring.jsonfile import JsonFile
 from standup_client.wiring.mcp import remove_mcp
 from standup_client.wiring.project import Project
@@ -39,8 +40,8 @@ class Uninstaller:
     def _hooks(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
         for adapter in adapters:
             with self._noting_problems():
-                file = JsonFile(adapter.settings_file(scope, root), adapter.allows_comments)
-                remove_hooks(file, adapter)
+                file = open_hook_file(adapter, adapter.settings_file(scope, root))
+                file.unwire()
                 yield self._save(file)
 
     def _tools(self, scope: Scope, root: Path, adapters: list[Adapter]) -> Iterator[Path]:
@@ -62,7 +63,7 @@ class Uninstaller:
                 self.changed[path] = None
             yield path
 
-    def _save(self, file: JsonFile) -> Path:
+    def _save(self, file: HookFile | JsonFile) -> Path:
         if file.is_changed:
             file.save()
             self.changed[file.path] = None
