@@ -5,9 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from standup_client.transcripts.entries import Agent, Entry
+from standup_client.transcripts.lines import LineFile
 from standup_client.transcripts.redactor import Redactor
 from standup_client.transcripts.tokens import TokenCounter
 
@@ -23,6 +24,20 @@ class Block(NamedTuple):
 class Opening(NamedTuple):
     session_id: str
     cwd: str
+
+
+class Lines(Protocol):
+    """Where a session's records come from. `LineFile` says what each member does."""
+
+    modified_at: float
+    unread: int
+    is_behind: bool
+
+    def earlier(self) -> list[bytes]: ...
+
+    def later(self) -> list[bytes]: ...
+
+    def rest(self) -> list[bytes]: ...
 
 
 class Reader(ABC):
@@ -48,6 +63,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, agent: str, lines: Iterable[bytes], only_totals: bool = False) -> Block:
         """Reads lines of one agent's file. With `only_totals`, only for tokens and titles."""
+
+    def open(self) -> Lines:
+        """Opens the session's own records, or raises OSError. They need not be in a text file."""
+        return LineFile(self.folder, self.path)
 
     def new_subagent_files(self) -> dict[str, str]:
         """The path of each subagent's file that has appeared since the last call, by its id."""

@@ -26,7 +26,7 @@ class Transcript:
         """Raises OSError if the main file cannot be read."""
         self._reader = reader
         self.counter = reader.counter
-        self._files = {MAIN: LineFile(reader.folder, reader.path)}
+        self._files = {MAIN: reader.open()}
         self._agents = {MAIN: Agent(MAIN)}
         self._by_call: dict[str, Agent] = {}
         self._open_subagents(from_start=False)
@@ -125,6 +125,7 @@ class Transcript:
         block = self._reader.read(agent, file.earlier(), only_totals=self._recent is None)
         self._given_title = self._given_title or block.given_title
         self._generated_title = self._generated_title or block.generated_title
+        self._describe_subagents()
         if block.entries:
             self._reached[agent] = block.entries[0].at
             self._keep(block.entries)
