@@ -22,6 +22,7 @@ class Kind(Enum):
     SUBAGENT_START = auto()
     SUBAGENT_STOP = auto()
     END = auto()
+    ANSWER = auto()  # A person has answered all that the agent was asking.
     # What polling finds. These repeat for as long as they hold.
     SEEN_BUSY = auto()
     SEEN_WAITING = auto()

@@ -102,6 +102,8 @@ class Progress:
             self._end_call(event)
         elif kind is Kind.ASK:
             self._ask(event)
+        elif kind is Kind.ANSWER:
+            self.asks.pop(event.agent_id, None)
         elif kind is Kind.STOP:
             self._stop(event)
             self.busy_at = event.at
