@@ -26,7 +26,8 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _scratch_home(tmp_path, monkeypatch):
     """Code that runs in this process must not find the real HOME or agent either."""
-    prefixes = ("XDG_", "STANDUP_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "GIT_")
+    agents = ("CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_", "OPENCODE")
+    prefixes = ("XDG_", "STANDUP_", "GIT_", *agents)
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "desk"))

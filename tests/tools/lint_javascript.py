@@ -1,4 +1,4 @@
-"""Runs eslint and tsc over the page's JavaScript, less the files that `unchecked.txt` names."""
+"""Runs eslint and tsc over the JavaScript, less the page's files that `unchecked.txt` names."""
 
 import os
 import re
@@ -11,6 +11,9 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PROGRAMS = ROOT / ".tools/node_modules/.bin"
 STATIC = "board/static"
+AGENTS = "client/standup_client/agents"
+# The page runs in a browser, and agents' plugins run with Node's modules.
+PROJECTS = ("tsconfig.json", "tsconfig.plugins.json")
 
 
 def main():
@@ -24,20 +27,22 @@ def main():
     problems = [
         f"unchecked.txt: {path} is gone" for path in unchecked if not (ROOT / path).exists()
     ]
-    problems += eslint(unchecked) + tsc(unchecked)
+    problems += eslint(unchecked)
+    for project in PROJECTS:
+        problems += tsc(project, unchecked)
     print("\n".join(problems) or "JavaScript: no problems")
     return 1 if problems else 0
 
 
 def eslint(unchecked):
     ignored = [f"--ignore-pattern={path}" for path in unchecked]
-    result = run("eslint", "--config", HERE / "eslint.config.mjs", *ignored, STATIC)
+    result = run("eslint", "--config", HERE / "eslint.config.mjs", *ignored, STATIC, AGENTS)
     return [result.stdout] if result.returncode else []
 
 
-def tsc(unchecked):
+def tsc(project, unchecked):
     """Return tsc's errors. It checks every file that is imported, so some have to be dropped."""
-    result = run("tsc", "--project", HERE / "tsconfig.json", "--pretty", "false")
+    result = run("tsc", "--project", HERE / project, "--pretty", "false")
     if result.returncode and not result.stdout.strip():
         return [f"tsc failed with status {result.returncode}"]
     # An error starts with "path(line,column)", and its further lines are indented.
