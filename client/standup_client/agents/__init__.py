@@ -27,6 +27,8 @@ class Shell(NamedTuple):
     sandbox_mark: str = ""
     # What to do about that, in words for the agent.
     sandbox_remedy: str = "ask to run this command outside it"
+    # Its subagents' commands get an id that is no session's.
+    has_stray_ids: bool = False
 
 
 # The first is the agent that a hook with no name speaks for.
@@ -50,4 +52,5 @@ AGENTS = {
         sandbox_mark="CODEX_SANDBOX_NETWORK_DISABLED",
     ),
     "gemini": Shell(("GEMINI_SESSION_ID",), "GEMINI_CLI"),
+    "copilot": Shell(("COPILOT_AGENT_SESSION_ID",), "COPILOT_CLI", has_stray_ids=True),
 }

@@ -16,9 +16,10 @@ def session_ids() -> list[str]:
 
 
 def has_agent_without_id() -> bool:
-    """Whether an agent ran this that gives its commands no id, so that any here is another's."""
+    """Whether an agent ran this that may give its commands no id of its session."""
     return any(
-        _is_set(shell.mark) and not any(map(_is_set, shell.session_variables))
+        _is_set(shell.mark)
+        and (shell.has_stray_ids or not any(map(_is_set, shell.session_variables)))
         for shell in AGENTS.values()
     )
 
