@@ -51,6 +51,8 @@ def test_an_install_outside_the_checkout_serves_the_page(machine, clone, source)
     machine.run(venv / "bin/standup", "init", "--global")
     assert (machine.home / ".claude/skills/standup/SKILL.md").exists()
     assert (packages / "standup_client/runner/prompts/work.md").exists()
+    machine.run(venv / "bin/standup", "init", "--global", "--agent", "opencode")
+    assert "dispose" in (machine.home / ".config/opencode/plugins/standup.js").read_text()
     machine.run(venv / "bin/standup", "runner", "init", cwd=machine.repo())
 
 

@@ -53,4 +53,5 @@ AGENTS = {
     ),
     "gemini": Shell(("GEMINI_SESSION_ID",), "GEMINI_CLI"),
     "copilot": Shell(("COPILOT_AGENT_SESSION_ID",), "COPILOT_CLI", has_stray_ids=True),
+    "opencode": Shell(("OPENCODE_SESSION_ID",), "OPENCODE"),
 }

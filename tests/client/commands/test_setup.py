@@ -11,6 +11,7 @@ import pytest
 from standup_client.agents.registry import ADAPTERS
 from standup_client.commands.running import run
 from standup_client.wiring import install, skill, uninstall
+from standup_client.wiring.hookfile import open_hook_file
 from standup_client.wiring.hooks import is_shared, wired_commands
 from standup_client.wiring.jsonfile import JsonFile
 from tests.support.tools import ROOT, STANDUP
@@ -85,7 +86,7 @@ def test_each_scope_is_wired_once_and_then_leaves_no_trace(machine, repo, standu
     files = json.loads(standup("init", *scope, *EVERY, "--json").out)["files"]
     assert files[0] == str(machine.home / claude)
     for adapter, file in zip(ADAPTERS.values(), files, strict=False):
-        assert list(wired(Path(file))) == list(adapter.hooks)
+        assert list(open_hook_file(adapter, Path(file)).commands) == list(adapter.hooks)
     assert sum(file.endswith("SKILL.md") for file in files) == 2
     assert bool(status(machine, repo)) == (scope == ("--shared",))
 
