@@ -78,6 +78,8 @@ def require_shared_session(session_id: str | None) -> None:
     """Raises if the session's own repo is kept off the board, wherever the verb is run."""
     if session_id is None:
         return
+    from standup_client.relay import control, requests
+
     answer = control.ask(requests.Sharing(session_id), requests.Consents)
     if answer and sharing.any_is_off(answer.consents):
         raise sharing.Withheld(
