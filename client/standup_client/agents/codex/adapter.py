@@ -10,6 +10,7 @@ from standup_client.agents.adapter import Adapter, Scope
 from standup_client.agents.codex import polling, rollout, running, settings, tools, trust
 from standup_client.agents.codex.records import CodexReader
 from standup_client.agents.events import AgentEvent, Kind, Limit, Tool, Watched
+from standup_client.agents.patches import patched_files
 from standup_client.base.loose import Fields
 
 RULE = 'prefix_rule(["standup", ["status", "list", "claim", "release", "done"]], decision="allow")'
@@ -74,7 +75,7 @@ class Codex(Adapter):
         tool = Tool(payload.text("tool_name"), payload.text("tool_use_id"))
         command = payload.child("tool_input").text("command")
         if tool.name == "apply_patch":
-            return tool._replace(edits=tools.files_patched(command))
+            return tool._replace(edits=patched_files(command))
         if tool.name == "Bash":
             reads = tools.files_read(command, payload.text("cwd"))
             return tool._replace(command=command, reads=reads)

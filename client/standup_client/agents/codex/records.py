@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from standup_client.agents.codex import rollout, tools
 from standup_client.agents.codex.rollout import Copy, Header
+from standup_client.agents.patches import patched_files
 from standup_client.base.errors import Failure
 from standup_client.base.loose import Fields
 from standup_client.base.redact import safe_line
@@ -171,7 +172,7 @@ class CodexReader(Reader):
         action = None
         paths: tuple[str, ...] = ()
         if name == "apply_patch":
-            action, paths = EDIT, tools.files_patched(payload.text("input"))
+            action, paths = EDIT, patched_files(payload.text("input"))
         elif name in _SHELLS:
             arguments = _parsed(payload.text("arguments"))
             cwd = os.path.join(cwd, arguments.text("workdir"))

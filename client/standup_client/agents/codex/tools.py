@@ -5,14 +5,9 @@ from __future__ import annotations
 import os
 import re
 
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
 _READER = re.compile(r"(?:^|[\n;&|(])[ \t]*(?:cat|sed|head|tail|nl|bat) ([^\n;&|<>)]+)")
 _WORD = re.compile(r"""'([^']+)'|"([^"]+)"|(\S+)""")
 _MAX_COMMAND = 2000
-
-
-def files_patched(patch: str) -> tuple[str, ...]:
-    return tuple(_PATCHED.findall(patch))
 
 
 def files_read(command: str, cwd: str) -> tuple[str, ...]:
