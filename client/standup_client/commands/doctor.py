@@ -22,6 +22,7 @@ from standup_client.base.errors import SEE_DOCTOR, Away, Failure
 from standup_client.base.loose import Fields
 from standup_client.base.text import plain
 from standup_client.commands.running import Parser, show
+from standup_client.commands.version_check import upgrade_advice
 from standup_client.git.run import try_git
 from standup_client.relay import control, requests
 from standup_client.wiring import plugin
@@ -86,6 +87,8 @@ def _check_login() -> Iterator[Check]:
             yield Check(step, Outcome.OK, "healthy")
             step = "token"
             yield Check(step, Outcome.OK, f"owner {board.call('GET', '/auth/me').get('owner')}")
+            if advice := upgrade_advice(board):
+                yield Check("release", Outcome.NOTE, advice)
     except Away as failure:
         remedy = 'start it with "standup serve", or check the address'
         yield Check(step, Outcome.FAIL, str(failure).replace(SEE_DOCTOR, remedy))

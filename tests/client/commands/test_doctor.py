@@ -5,6 +5,7 @@ import pytest
 
 from standup_client.agents.registry import ADAPTERS
 from standup_client.wiring.launcher import guarded, hook_command
+from tests.support.stand_ins import Loopback, answering
 from tests.support.tools import STANDUP
 from tests.support.waiting import eventually
 
@@ -160,3 +161,15 @@ def test_a_git_that_is_too_old_is_named(machine, version, outcome):
     checks = {check["name"]: check for check in json.loads(result.stdout)["checks"]}
     assert checks["git"]["outcome"] == outcome
     assert version.split()[0] in checks["git"]["detail"]
+
+
+def test_a_board_of_an_older_release_is_a_note(machine):
+    body = b'{"status": "ok", "owner": "ada"}'
+    answer = b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%b" % (
+        len(body),
+        body,
+    )
+    with Loopback(answering(answer)) as old:
+        printed = machine.log_in(old.url, "token").standup("doctor", check=False).stdout
+    [line] = [line for line in printed.splitlines() if "upgrade the board" in line]
+    assert line.split()[:2] == ["note", "release"]
