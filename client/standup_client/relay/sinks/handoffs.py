@@ -64,5 +64,5 @@ def push_snapshot(connections: Connections, order: PushSnapshot, emit: Emit) -> 
 
 def _is_parked(connections: Connections, order: PushSnapshot) -> bool:
     with connections.to(order.login) as board:
-        rows = fetch_rows(board, None).rows
+        _, rows = fetch_rows(board, None)
     return any(row.session_id == f"parked:{order.session_id}" for row in rows)
