@@ -168,3 +168,14 @@ def test_switching_off_takes_a_running_sessions_parked_row_too(machine, user, li
     agent.prompt()
     eventually(lambda: "a" not in user.rows())
     assert user.rows() == {}
+
+
+def test_words_from_an_off_repos_untracked_folder_stay_behind(machine, user, link, secret):
+    switch_off(machine, secret)
+    scratch = secret / "scratch"
+    scratch.mkdir()
+    agent = machine.agent("a", scratch)
+    agent.prompt("Plan the merger")
+    agent.write(machine.repo("web", remote=None) / "index.html", "<p>")
+    row = user.expect("a", repo="web")
+    assert (row["last_prompt"], row["title"]) == (None, None)

@@ -59,6 +59,9 @@ class Whereabouts:
         """False for what is no worktree of its repo."""
         if checkout is None or self.repo not in ("", checkout.common_dir):
             return False
+        if not self.repo and self.root not in ("", checkout.root):
+            # The folder that it leaves may lie, untracked, in a repo that shares less.
+            self.visited = (self.root, *self.visited)[:MAX_VISITED]
         self.root = checkout.root
         self.repo = checkout.common_dir
         return True
