@@ -64,14 +64,12 @@ class Replay:
 
 
 def _recognise(path: str) -> tuple[Adapter, Opening]:
-    # The first agent's files have no header, so its reader may take another's for its own.
-    for adapter in reversed(ADAPTERS.values()):
+    for adapter in ADAPTERS.values():
         if adapter.reader:
             lines = _lines(LineFile(os.path.dirname(path), path, from_start=True))
             if opening := adapter.reader.opening(path, islice(lines, MAX_OPENING_LINES)):
                 return adapter, opening
-    agents = " or ".join(adapter.title for adapter in ADAPTERS.values() if adapter.reader)
-    raise Failure(f"{path} holds no conversation in the format of {agents}, JSONL in UTF-8")
+    raise Failure(f"{path} holds no conversation that standup can read, as JSONL in UTF-8")
 
 
 def _lines(file: LineFile) -> Iterator[bytes]:

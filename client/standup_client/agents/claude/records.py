@@ -51,6 +51,8 @@ class ClaudeReader(Reader):
         for record in map(Fields.parse, lines):
             if record.text("type") not in ("user", "assistant") or not record.text("timestamp"):
                 continue
+            if "message" not in record.raw:
+                continue  # Other agents' records have these types too.
             if record.flag("isSidechain"):
                 raise Failure(f"{path} is a subagent's; replay {_session_file(path, record)}")
             # A file that still has its UUID for a name may begin with another session's history.
