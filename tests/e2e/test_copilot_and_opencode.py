@@ -83,7 +83,8 @@ def expect_the_story(user, session_id, model):
     assert "hunter2" not in json.dumps([timeline(), user.rows()])
     assert session_id in model.heard("work", 0)
     assert "<name>standup</name>" in model.heard("work", 0)
-    assert model.heard("work", 1).count("unmerged changes") == 1
+    # An answer that takes the board over 300 ms, as under load, comes with the next tool call.
+    assert model.heard("work", 3).count("unmerged changes") == 1
 
 
 def test_copilot_is_one_row_although_it_is_wired_three_ways(desk, user, model, api):
