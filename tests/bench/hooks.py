@@ -83,8 +83,8 @@ def run(report):
 
 
 def _verbs(time_it, machine, agent, user):
-    def verb(*arguments):
-        env = {**machine.env, **agent.env, **user.server.env}
+    def verb(*arguments, session_env=agent.env):
+        env = {**machine.env, **session_env, **user.server.env}
         return lambda: subprocess.run(
             [STANDUP, *arguments],
             cwd=agent.cwd,
@@ -99,7 +99,7 @@ def _verbs(time_it, machine, agent, user):
     for name in ("release", "register", "park", "resume", "done", "relay", "init", "doctor"):
         time_it(f"standup {name}", verb(name), rounds=10)
     for arguments in (["token", "ada"], ["invite"]):
-        time_it(f"standup {arguments[0]}", verb(*arguments), rounds=5)
+        time_it(f"standup {arguments[0]}", verb(*arguments, session_env={}), rounds=5)
     time_it("standup statusline", verb("statusline"), 1.5)
     for number in range(200):
         user.post(
