@@ -83,15 +83,19 @@ class HookHeard(NamedTuple):
     actions: tuple[Action, ...] = ()
 
 
+VerbRequest = Union[
+    requests.Status,
+    requests.Stop,
+    requests.Follow,
+    requests.Moved,
+    requests.Written,
+    requests.Enqueue,
+    requests.Sharing,
+]
+
+
 class VerbCalled(NamedTuple):
-    request: Union[  # noqa: UP007
-        requests.Status,
-        requests.Stop,
-        requests.Follow,
-        requests.Moved,
-        requests.Written,
-        requests.Enqueue,
-    ]
+    request: VerbRequest
     reply: VerbReply
     # Of the path that a `Moved` names.
     checkout: Checkout | None = None

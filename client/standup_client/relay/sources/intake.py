@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from standup_client import hook
 from standup_client.agents.adapter import Adapter
@@ -22,7 +22,7 @@ from standup_client.base import typed
 from standup_client.base.loose import Fields
 from standup_client.git.checkout import find_checkout
 from standup_client.relay import requests
-from standup_client.relay.core.events import VerbCalled
+from standup_client.relay.core.events import VerbCalled, VerbRequest
 from standup_client.relay.sources import payloads
 from standup_client.relay.threads import Emit, log, spawn
 
@@ -30,16 +30,7 @@ from standup_client.relay.threads import Emit, log, spawn
 CALLER_TIMEOUT = 1.0
 
 _REQUESTS: dict[str, type[Any]] = {
-    request.__name__.lower(): request
-    for request in (
-        requests.Status,
-        requests.Stop,
-        requests.Follow,
-        requests.Moved,
-        requests.Written,
-        requests.Enqueue,
-        requests.Sharing,
-    )
+    request.__name__.lower(): request for request in get_args(VerbRequest)
 }
 _BOARD = ("STANDUP_URL", "STANDUP_TOKEN")
 # Marks a forwarded hook that only tells a relay that its session has gone to another board.
